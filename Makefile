@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The front door. Every step works out by itself what is left to do.
+
+LAB := tools/testing/pti-lab
+
+# The scripts take these from the environment, exactly as they were typed.
+OPTIONS := ACCEL APPEND CMD CPU KERNEL LEAN_PTI_CACHE LINUX_SRC ONLY PATCH PTI QEMU TIMEOUT
+$(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
+export $(OPTIONS)
+
+MAKEFLAGS += --silent --always-make
+.NOTPARALLEL:
+
+all: kernel-default				## Build build/bzImage
+stock: kernel-stock				## Build build/stock/bzImage, without the series
+
+boot: guest kernel-$(or $(KERNEL),default)	## Boot a guest with a shell, or run CMD in it
+	$(LAB)/run.py boot
+kselftest: guest kernel-$(or $(KERNEL),default)	## Run the selftests in one guest
+	$(LAB)/run.py kselftest
+test: lab					## Run lint, the lab's own tests and the matrix
+	$(LAB)/run.py test
+test-full: lab					## Run all that and the slow checks
+	$(LAB)/run.py test-full
+lint: deps-lint guest kernel-default		## Run the linters
+	$(LAB)/run.py lint
+
+tree: deps-source				## Update build/linux from the repository
+	scripts/tree
+refresh: deps-source				## Save edits in build/linux to the repository
+	scripts/refresh
+series: deps-source				## Export build/series/0*.patch, for git am
+	scripts/export
+apply: deps-source				## Patch your own tree, LINUX_SRC
+	scripts/apply
+fetch: deps-source				## Look for a newer linux-source-6.12
+	scripts/fetch --update download linux-source-6.12 >/dev/null
+clean:						## Delete build/ and the work tree
+	scripts/clean
+
+help:						## Show this list
+	sed -n 's/^\([a-z-]*\):.*## /  \1|/p' Makefile | awk -F'|' '{ printf "%-13s%s\n", $$1, $$2 }'
+	echo
+	echo '  PTI=on|off|auto|nopcid   CPU=$(shell sed -n "s/^\[\(.*\)\]/\1/p" $(LAB)/cpus.toml | paste -sd"|")'
+	echo '  KERNEL=default|debug|stock   APPEND=parameters   CMD=command   TIMEOUT=seconds'
+	echo '  ACCEL=tcg|mttcg|kvm   QEMU=program   ONLY=pattern of jobs for "test"'
+	echo '  LINUX_SRC=tree or tarball   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
+
+lab: deps-lint guest kernel-default kernel-stock kernel-debug
+guest: options deps-kernel tree $(if $(QEMU),,test-cpu)
+	$(LAB)/guest/build
+options: deps-guest
+	$(LAB)/run.py check-options
+test-cpu: deps-cpu
+	$(LAB)/cpu/build
+kernel-%: deps-kernel tree
+	scripts/build-kernel $*
+deps-%:
+	scripts/install-deps $*
+
+.PHONY: all stock boot kselftest test test-full lint tree refresh series apply fetch clean help \
+	lab guest options test-cpu

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Run Kbuild. Objects go to a folder directly below the source, which makes all
+# paths relative, so that every tree and checkout shares ccache's results.
+
+. "$(dirname "${BASH_SOURCE[0]}")/tree.sh"
+
+# Depend mode spares a miss the extra preprocessor run, which costs half as much again.
+export CCACHE_DIR=$cache/ccache CCACHE_DEPEND=1 CCACHE_SLOPPINESS=time_macros
+export KBUILD_BUILD_{USER=lean-pti,HOST=lab,VERSION=1,TIMESTAMP=2026-01-01}
+
+# kbuild SOURCE NAME ARGUMENT...
+kbuild()
+{
+	make --no-print-directory -C "$1" O=".build-$2" -j"$(nproc)" \
+		CC="ccache gcc" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
+}
+
+# configure SOURCE NAME FRAGMENT: tinyconfig plus FRAGMENT, all of which must hold.
+configure()
+{
+	local config=$1/.build-$2/.config
+
+	kbuild "$1" "$2" tinyconfig || return
+	cat "$3" >>"$config"
+	kbuild "$1" "$2" olddefconfig || return
+	if grep '^CONFIG_' "$3" | grep -vxFf "$config"; then
+		echo "Kconfig dropped the options above."
+		return 1
+	fi
+}
+
+# configure_once SOURCE NAME FRAGMENT: configure, unless that is done already.
+configure_once()
+{
+	local stamp=$1/.build-$2/configured key
+
+	key=$(digest <"$3")
+	[[ $(cat "$stamp" 2>/dev/null) != "$key" ]] || return 0
+	rm -f "$stamp"
+	step "Configuring the $2 kernel" "$build/logs/kernel-$2.log" configure "$@"
+	echo "$key" >"$stamp"
+}
+
+# build_kernel SOURCE NAME FRAGMENT: bring SOURCE/.build-NAME up to date.
+build_kernel()
+{
+	local src=$1 name=$2 obj=$1/.build-$2 log=$build/logs/kernel-$2.log key
+
+	# Tests and documents are not part of the kernel, but objtool is.
+	key=$({
+		git -C "$src" ls-tree "$(content_id "$src")" . tools/ |
+			grep -vE '\s(Documentation|tools|tools/testing)$'
+		cat "$3"
+		gcc --version
+	} | digest)
+	[[ $(cat "$obj/built" 2>/dev/null) != "$key" ]] || return 0
+	rm -f "$obj/built"
+
+	configure_once "$@"
+	step "Building the $name kernel" "$log" kbuild "$src" "$name" olddefconfig bzImage
+
+	if grep 'warning: objtool:' "$log" >&2; then
+		# Without its object, the next build repeats the warning.
+		sed -n 's/: warning: objtool:.*//p' "$log" | (cd "$obj" && xargs rm -f)
+		die "objtool is not silent on the $name kernel; see $log"
+	fi
+	echo "$key" >"$obj/built"
+}

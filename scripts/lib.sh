@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What every host script needs: paths, errors, locks and progress.
+# Standard output carries a script's result; everything else goes to stderr.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build=$top/build
+cache=$(realpath -m "${LEAN_PTI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lean-pti}")
+
+# Keep the caller's make variables and git settings away from Kbuild and git.
+unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES KBUILD_OUTPUT KCONFIG_CONFIG ARCH
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C
+
+say()
+{
+	printf '%s\n' "$@" >&2
+}
+
+die()
+{
+	say "error: $1" "${@:2}"
+	exit 1
+}
+
+# A short hash of standard input, for cache keys.
+digest()
+{
+	sha256sum | cut -c-16
+}
+
+# lock NAME: hold a lock on part of the cache until this shell exits.
+lock()
+{
+	local fd
+
+	exec {fd}>"$cache/locks/$1"
+	flock -n "$fd" && return
+	say "Waiting for another run that is using $1"
+	flock "$fd"
+}
+
+# step TITLE LOG COMMAND...: run a long command with its output in LOG, show a
+# line of it now and then, and name the log if the command fails.
+step()
+{
+	local title=$1 log=$2 start=$SECONDS status=0 fd
+
+	say "$title"
+	mkdir -p "$(dirname "$log")"
+	# The reporter ends when its pipe closes, however this script ends.
+	exec {fd}> >(
+		until read -r -t 20 || (($? <= 128)); do
+			say "  [$((SECONDS - start)) s] $(tail -n1 "$log" | cut -c-64)"
+		done >/dev/null
+	)
+	"${@:3}" >"$log" 2>&1 {fd}>&- || status=$?
+	exec {fd}>&-
+	((status)) || return 0
+	tail -n 20 "$log" >&2
+	die "$title failed; the whole log is $log"
+}
+
+[[ $cache != *[[:space:]:]* ]] ||
+	die "Kbuild cannot work in '$cache', whose name has a space or a colon." \
+	    "Set LEAN_PTI_CACHE to another folder."
+if ! mkdir -p "$cache/locks" "$cache/tmp" 2>/dev/null || [[ ! -w $cache ]]; then
+	die "cannot write to the cache, $cache. Set LEAN_PTI_CACHE to another folder."
+fi
+mkdir -p "$build"
+
+# Scratch space, on the cache's file system so that a rename publishes a result.
+tmp=$(mktemp -d "$cache/tmp/XXXXXX")
+trap 'rm -rf "$tmp"' EXIT

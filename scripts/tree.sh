@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The work tree: the base with one commit for each patch. It is in the cache,
+# where Kbuild can cope with the path, and build/linux points to it.
+#
+# refs/saved is the series as the repository last had it. Whatever differs from
+# that, committed or not, is an unsaved edit, and nothing here may lose one.
+
+. "$(dirname "${BASH_SOURCE[0]}")/series.sh"
+
+work=$cache/work/$(echo "$top" | digest)
+tree=$work/linux
+
+# has_unsaved_edits TREE
+has_unsaved_edits()
+{
+	[[ $(git -C "$1" rev-parse HEAD) != $(git -C "$1" rev-parse refs/saved) ||
+	   $(git -C "$1" status --porcelain) ]]
+}
+
+# remove_work DIR: delete a work folder, unless it holds edits, stashed or not.
+remove_work()
+{
+	if [[ -d $1/linux ]]; then
+		! has_unsaved_edits "$1/linux" || return
+		[[ ! $(git -C "$1/linux" stash list) ]] || return
+	fi
+	rm -rf "$1"
+}
+
+# Each work folder takes gigabytes: drop those whose checkout is gone.
+prune_work()
+{
+	local link
+
+	for link in "$cache"/work/*/checkout; do
+		[[ -e $link || ! -L $link ]] || remove_work "$(dirname "$link")" || :
+	done
+}
+
+tree_base()
+{
+	git -C "$tree" rev-list --max-parents=0 refs/saved
+}
+
+# sync_tree BASE: bring the work tree up to date with the repository. Git
+# rewrites only the files that differ, so Kbuild recompiles only those.
+sync_tree()
+{
+	local series
+
+	series=$(series_commit "$1")
+	if [[ ! -d $tree ]]; then
+		prune_work
+		new_tree "$tree" "$series"
+		ln -sfn "$top" "$work/checkout"
+	fi
+	ln -sfn "$tree" "$build/linux"
+	[[ $(git -C "$tree" rev-parse refs/saved) != "$series" ]] || return 0
+
+	# An interrupted run may have stopped between the two steps at the end.
+	if [[ $(git -C "$tree" rev-parse HEAD) != "$series" ]]; then
+		[[ $(git -C "$tree" rev-parse HEAD) == $(git -C "$tree" rev-parse refs/saved) ]] ||
+			die "the repository changed, and build/linux has unsaved commits. Nothing was touched." \
+			    "Undo the repository's change (git stash), run 'make refresh', and redo it."
+		git -C "$tree" checkout -q -B lean-pti "$series" 2>"$tmp/why" ||
+			die "these files changed both in the repository and in build/linux:" \
+			    "$(grep $'^\t' "$tmp/why" || cat "$tmp/why")" \
+			    "Nothing was touched. To merge the edits, run:" \
+			    "  git -C build/linux stash -u && make tree && git -C build/linux stash pop"
+	fi
+	git -C "$tree" update-ref refs/saved "$series"
+}
+
+lock "work-$(basename "$work")"
