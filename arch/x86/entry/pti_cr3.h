@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The CR3 switches of CONFIG_LEAN_PTI, for calling.h.
+ *
+ * Each macro runs with interrupts off and clobbers the arithmetic flags. With
+ * PTI off it is one jump. With PTI on its first instruction replaces that
+ * jump, so that with PCID there is no NOP to run either.
+ *
+ * pti_user_cr3 is described in arch/x86/mm/pti/user_cr3.c. Reaching it takes
+ * the kernel's GSBASE and the kernel's CR3.
+ */
+#ifndef _X86_ENTRY_PTI_CR3_H
+#define _X86_ENTRY_PTI_CR3_H
+
+#include <asm/pti_cr3.h>
+
+/* For use in ALTERNATIVE, whose strings the preprocessor does not expand. */
+.macro PTI_SET_NOFLUSH reg:req
+	btsq	$X86_CR3_PCID_NOFLUSH_BIT, \reg
+.endm
+
+.macro PTI_TEST_USER_PGD reg:req
+	btq	$PTI_CR3_USER_PGD_BIT, \reg
+.endm
+
+.macro PTI_READ_USER_CR3 reg:req
+	movq	PER_CPU_VAR(pti_user_cr3), \reg
+.endm
+
+/* Leaves CF clear if a flush was pending. */
+.macro PTI_CLAIM_USER_FLUSH
+	btsq	$X86_CR3_PCID_NOFLUSH_BIT, PER_CPU_VAR(pti_user_cr3)
+.endm
+
+/*
+ * Load the kernel half of the user CR3 value in \reg.
+ *
+ * Invariant: the kPCID needs no flush, because every flush reaches it at once.
+ */
+.macro PTI_LOAD_KERNEL_CR3 reg:req
+	ALTERNATIVE "", "PTI_SET_NOFLUSH \reg", X86_FEATURE_PCID
+	andq	$~PTI_CR3_USER_BITS, \reg
+	movq	\reg, %cr3
+.endm
+
+/*
+ * Entry has to read CR3. A cached kernel value would have to be mapped in the
+ * user page tables, where it would give away the address of the kernel's.
+ */
+.macro SWITCH_TO_KERNEL_CR3 scratch_reg:req
+	ALTERNATIVE "jmp .Lend_\@", "movq %cr3, \scratch_reg", X86_FEATURE_PTI
+	PTI_LOAD_KERNEL_CR3 \scratch_reg
+.Lend_\@:
+.endm
+
+/*
+ * An exit has two steps. The first takes the user CR3 value into \reg, and
+ * with it the duty to do any pending flush. It jumps to \pti_off if PTI is off.
+ *
+ * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
+ */
+.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req
+	ALTERNATIVE "jmp \pti_off", "PTI_READ_USER_CR3 \reg", X86_FEATURE_PTI
+	ALTERNATIVE "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
+.endm
+
+/*
+ * From here on only what the user page tables map is in reach.
+ *
+ * Invariant: every exit writes CR3, even with nothing to flush. Besides the
+ * isolation, sync_core_before_usermode() counts on it to serialize.
+ */
+.macro PTI_COMMIT_USER_CR3 reg:req
+	movq	\reg, %cr3
+.endm
+
+/* \scratch_reg2 is left alone. Only the macro without LEAN_PTI needs it. */
+.macro SWITCH_TO_USER_CR3_NOSTACK scratch_reg:req scratch_reg2
+	PTI_COMPUTE_USER_CR3 \scratch_reg, .Lend_\@
+	PTI_COMMIT_USER_CR3 \scratch_reg
+.Lend_\@:
+.endm
+
+.macro SWITCH_TO_USER_CR3_STACK scratch_reg:req
+	SWITCH_TO_USER_CR3_NOSTACK \scratch_reg
+.endm
+
+/*
+ * A paranoid entry can interrupt the entry and exit code, where neither CS nor
+ * pti_user_cr3 tells which page tables are loaded. Only CR3 does.
+ */
+.macro SAVE_AND_SWITCH_TO_KERNEL_CR3 scratch_reg:req save_reg:req
+	ALTERNATIVE "jmp .Lend_\@", "movq %cr3, \save_reg", X86_FEATURE_PTI
+	PTI_TEST_USER_PGD \save_reg
+	jnc	.Lend_\@
+	movq	\save_reg, \scratch_reg
+	PTI_LOAD_KERNEL_CR3 \scratch_reg
+.Lend_\@:
+.endm
+
+/*
+ * Invariant: the interrupted code gets back the CR3 that it had. If that was
+ * the kernel's it is still loaded, and a pending flush stays with the exit to
+ * come. If it was the user's there may be no such exit, so flush here.
+ */
+.macro PARANOID_RESTORE_CR3 scratch_reg:req save_reg:req
+	ALTERNATIVE "jmp .Lend_\@", "PTI_TEST_USER_PGD \save_reg", X86_FEATURE_PTI
+	jnc	.Lend_\@
+	ALTERNATIVE "jmp .Lwrite_\@", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
+	jnc	.Lwrite_\@
+	PTI_SET_NOFLUSH \save_reg
+.Lwrite_\@:
+	movq	\save_reg, %cr3
+.Lend_\@:
+.endm
+
+#endif /* _X86_ENTRY_PTI_CR3_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_X86_PTI_EXTRA_CR3_H
+#define _ASM_X86_PTI_EXTRA_CR3_H
+
+#ifdef __ASSEMBLY__
+
+#include <asm/alternative.h>
+#include <asm/cpufeatures.h>
+
+/* One call replaces the other, so that pti_extra_cr3=0 costs not even a NOP. */
+.macro CALL_DO_SYSCALL_64
+#ifdef CONFIG_LEAN_PTI
+	ALTERNATIVE "call do_syscall_64", "call do_syscall_64_extra_cr3", X86_FEATURE_PTI_EXTRA_CR3
+#else
+	call	do_syscall_64
+#endif
+.endm
+
+#else /* !__ASSEMBLY__: */
+
+#include <linux/types.h>
+
+struct pt_regs;
+
+extern unsigned int pti_extra_cr3;
+bool do_syscall_64_extra_cr3(struct pt_regs *regs, int nr);
+
+#ifdef CONFIG_LEAN_PTI
+void pti_extra_cr3_init(void);
+#else
+static inline void pti_extra_cr3_init(void) { }
+#endif
+
+#endif /* __ASSEMBLY__ */
+#endif /* _ASM_X86_PTI_EXTRA_CR3_H */

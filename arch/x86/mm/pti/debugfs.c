@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The x86/pti directory in debugfs, and its "stats" file.
+ *
+ * Each feature creates its own files and owns its counters. A counter is a
+ * per-CPU variable that is summed on reading, and none is on the entry path.
+ */
+#include <linux/cpumask.h>
+#include <linux/init.h>
+#include <linux/seq_file.h>
+
+#include "debugfs.h"
+
+#define PTI_MAX_STATS	16
+
+struct dentry *pti_debugfs_dir __ro_after_init;
+
+static struct {
+	const char		*name;
+	unsigned long __percpu	*count;
+} stats[PTI_MAX_STATS] __ro_after_init;
+
+static unsigned int nr_stats __ro_after_init;
+
+void __init pti_add_stat(const char *name, unsigned long __percpu *count)
+{
+	if (WARN_ON(nr_stats == ARRAY_SIZE(stats)))
+		return;
+
+	stats[nr_stats].name = name;
+	stats[nr_stats].count = count;
+	nr_stats++;
+}
+
+static int stats_show(struct seq_file *m, void *unused)
+{
+	unsigned int i, cpu;
+
+	for (i = 0; i < nr_stats; i++) {
+		unsigned long sum = 0;
+
+		/* Offline CPUs too, so that no counter ever goes back. */
+		for_each_possible_cpu(cpu)
+			sum += READ_ONCE(*per_cpu_ptr(stats[i].count, cpu));
+		seq_printf(m, "%s %lu\n", stats[i].name, sum);
+	}
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(stats);
+
+static int __init pti_debugfs_init(void)
+{
+	pti_debugfs_dir = debugfs_create_dir("pti", arch_debugfs_dir);
+	return 0;
+}
+subsys_initcall(pti_debugfs_init);
+
+/* The file appears once all counters are in, so the table needs no lock. */
+static int __init pti_stats_init(void)
+{
+	debugfs_create_file("stats", 0400, pti_debugfs_dir, NULL, &stats_fops);
+	return 0;
+}
+late_initcall_sync(pti_stats_init);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The PTI mode: what pti= asked for, and what is in force.
+ *
+ * pti_check_boottime_disable() decides whether PTI is on. To it, "nopcid" is
+ * just "on"; this file adds the part about PCID.
+ */
+#define pr_fmt(fmt) "x86/pti: " fmt
+
+#include <linux/cpu.h>
+#include <linux/init.h>
+#include <linux/printk.h>
+#include <linux/seq_file.h>
+#include <linux/string.h>
+
+#include <asm/cpufeature.h>
+#include <asm/hypervisor.h>
+#include <asm/pti_mode.h>
+
+#include "debugfs.h"
+
+enum { MODE_AUTO, MODE_ON, MODE_OFF, MODE_NOPCID };
+
+static const char * const mode_names[] = {
+	[MODE_AUTO]	= "auto",
+	[MODE_ON]	= "on",
+	[MODE_OFF]	= "off",
+	[MODE_NOPCID]	= "nopcid",
+};
+
+/* The last valid request, or negative if there was none. */
+static int requested __initdata = -1;
+
+/*
+ * Record pti=@arg, and return the value for pti_parse_cmdline() to act on.
+ * Nothing is decided yet: a later pti=off must still find PCID intact.
+ */
+char * __init pti_mode_request(char *arg)
+{
+	int mode;
+
+	arg = arg ?: "";
+	mode = match_string(mode_names, ARRAY_SIZE(mode_names), arg);
+	if (mode < 0) {
+		pr_err("pti=%s ignored: not auto, on, off or nopcid\n", arg);
+		return arg;
+	}
+
+	if (requested >= 0 && requested != mode)
+		pr_warn("pti=%s ignored: a later pti=%s wins\n", mode_names[requested], arg);
+	requested = mode;
+
+	return mode == MODE_NOPCID ? "on" : arg;
+}
+
+/* PTI is on, and setup_pcid() has not yet set CR4.PCIDE. */
+void __init pti_mode_setup_pcid(void)
+{
+	if (requested == MODE_NOPCID)
+		setup_clear_cpu_cap(X86_FEATURE_PCID);
+}
+
+/* Name a request that lost to something other than a later pti=. */
+void __init pti_mode_report_override(void)
+{
+	const char *why;
+
+	if (requested < 0 || requested == MODE_OFF)
+		return;
+
+	if (hypervisor_is_type(X86_HYPER_XEN_PV))
+		why = "a Xen PV guest cannot use PTI";
+	else if (cpu_mitigations_off())
+		why = "mitigations=off wins";
+	else
+		return;
+
+	pr_warn("pti=%s ignored: %s\n", mode_names[requested], why);
+}
+
+/* The mode in force. PTI without PCID is "nopcid", whatever took PCID away. */
+const char *pti_mode_name(void)
+{
+	if (!boot_cpu_has(X86_FEATURE_PTI))
+		return mode_names[MODE_OFF];
+
+	return mode_names[boot_cpu_has(X86_FEATURE_PCID) ? MODE_ON : MODE_NOPCID];
+}
+
+static int mode_show(struct seq_file *m, void *unused)
+{
+	seq_printf(m, "%s\n", pti_mode_name());
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(mode);
+
+static int __init pti_mode_debugfs_init(void)
+{
+	debugfs_create_file("mode", 0400, pti_debugfs_dir, NULL, &mode_fops);
+	return 0;
+}
+late_initcall(pti_mode_debugfs_init);

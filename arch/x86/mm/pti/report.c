@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The boot line that says what is in force. Programs read it, so it is a list
+ * of name=value pairs, to which new ones are added at the end.
+ */
+#define pr_fmt(fmt) "x86/pti: " fmt
+
+#include <linux/init.h>
+#include <linux/printk.h>
+#include <linux/string_choices.h>
+
+#include <asm/cpufeature.h>
+#include <asm/pti_extra_cr3.h>
+#include <asm/pti_flush.h>
+#include <asm/pti_mode.h>
+#include <asm/pti_report.h>
+
+void __init pti_report(void)
+{
+	pti_mode_report_override();
+
+	pr_info("mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%u\n",
+		pti_mode_name(),
+		str_yes_no(boot_cpu_has(X86_FEATURE_PCID)),
+		str_yes_no(boot_cpu_has(X86_FEATURE_INVPCID)),
+		pti_flush_policy_name(), pti_extra_cr3);
+}

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Each NAME_test.c is a test program, linked with all of lib/. A test that has
+# a NAME_test_32.c beside it is built for 32-bit too, if the compiler can.
+
+CFLAGS += -O2 -g -Wall -pthread $(KHDR_INCLUDES)
+
+TESTS_64 := $(basename $(wildcard *_test.c))
+TESTS_32 := $(basename $(wildcard *_test_32.c))
+TEST_GEN_PROGS := $(TESTS_64) $(TESTS_32)
+
+OVERRIDE_TARGETS := 1
+include ../../lib.mk
+
+LIB := $(wildcard lib/*.c lib/*.S)
+DEPS := $(wildcard *.h lib/*.h) $(LIB) $(selfdir)/kselftest_harness.h
+CAN_BUILD_I386 := $(shell cd .. && ./check_cc.sh "$(CC)" trivial_32bit_program.c -m32)
+
+$(OUTPUT)/%_test: %_test.c $(DEPS)
+	$(call msg,CC,,$@)
+	$(Q)$(LINK.c) -no-pie -fno-pie $< $(LIB) $(LDLIBS) -o $@
+
+# Without a 32-bit libc the run reports a skip, rather than fewer tests.
+$(OUTPUT)/%_test_32: %_test_32.c %_test.c $(DEPS)
+	$(call msg,CC,,$@)
+ifeq ($(CAN_BUILD_I386),1)
+	$(Q)$(LINK.c) -m32 -no-pie -fno-pie $< $(LIB) $(LDLIBS) -o $@
+else
+	$(Q)printf '#!/bin/sh\necho "1..0 # SKIP built without a 32-bit libc"\nexit 4\n' > $@
+	$(Q)chmod +x $@
+endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every way into the kernel comes back with the right result and registers.
+ *
+ * Coming back at all shows that the exit loaded the user CR3, since PTI makes
+ * user memory non-executable in the kernel's.
+ */
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include "lib/kcore.h"
+#include "ways.h"
+
+#define ROUNDS	3
+
+TEST_F(way, registers)
+{
+	int i;
+
+	for (i = 0; i < ROUNDS; i++)
+		EXPECT_TRUE(cross(variant->way));
+	if (variant->way->abi)
+		EXPECT_TRUE(cross_syscall(variant->way, 0xfff, 0xfff, NULL, -ENOSYS));
+}
+
+/* IRET to a stack in the LDT takes the espfix exit, which switches CR3 twice more. */
+TEST_F(way, ldt_stack)
+{
+	int i;
+
+	cross_ss = ldt_stack(0, !variant->way->is_call, true);
+	if (!cross_ss)
+		SKIP(return, "needs CONFIG_MODIFY_LDT_SYSCALL and CONFIG_X86_16BIT");
+	for (i = 0; i < ROUNDS; i++)
+		EXPECT_TRUE(cross(variant->way));
+}
+
+static long nmi_count(void)
+{
+	FILE *interrupts = fopen("/proc/interrupts", "r");
+	char word[64] = "";
+	long sum = 0, count;
+
+	while (fscanf(interrupts, "%63s", word) == 1 && strcmp(word, "NMI:"))
+		;
+	while (fscanf(interrupts, "%ld", &count) == 1)
+		sum += count;
+	fclose(interrupts);
+	return sum;
+}
+
+/* SysRq-l sends an NMI to each other CPU, and puts their backtraces in the log. */
+static void *send_nmi(void *target)
+{
+	pin_to_cpu(1);
+	while (!__atomic_load_n(&crossing, __ATOMIC_RELAXED))
+		__builtin_ia32_pause();
+	write_text("/proc/sysrq-trigger", "l");
+	pthread_kill(*(pthread_t *)target, SIGALRM);
+	return NULL;
+}
+
+TEST(nmi)
+{
+	pthread_t self = pthread_self(), sender;
+	struct way way = way_interrupt;
+	long before = nmi_count();
+
+	if (access("/proc/sysrq-trigger", W_OK))
+		SKIP(return, "needs root and CONFIG_MAGIC_SYSRQ");
+	if (nr_cpus() < 2)
+		SKIP(return, "needs two CPUs");
+
+	/* The sender ends the wait, rather than a timer. */
+	way.untimed = true;
+	cross_init(&way);
+	pin_to_cpu(0);
+	ASSERT_EQ(0, pthread_create(&sender, NULL, send_nmi, &self));
+	EXPECT_TRUE(cross(&way));
+	pthread_join(sender, NULL);
+	EXPECT_GT(nmi_count(), before);
+}
+
+#ifdef __x86_64__
+/* Returns 0 or an errno. */
+static int try_watchpoint(uint64_t addr)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attr),
+		.disabled = 1,
+		.bp_type = HW_BREAKPOINT_RW,
+		.bp_addr = addr,
+		.bp_len = HW_BREAKPOINT_LEN_8,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	return fd < 0 ? errno : close(fd);
+}
+
+/* The paranoid exit touches the word, so a #DB on it would recurse. */
+TEST(no_watchpoint_on_user_cr3)
+{
+	uint64_t word, base;
+
+	SKIP_IF(why_no_kcore());
+	word = kernel_symbol("pti_user_cr3");
+	if (!word)
+		SKIP(return, "needs CONFIG_LEAN_PTI and CONFIG_KALLSYMS_ALL");
+	if (!kernel_read(kernel_symbol("__per_cpu_offset"), &base, sizeof(base)))
+		SKIP(return, "needs CONFIG_SMP");
+	if (try_watchpoint(kernel_symbol("jiffies_64")))
+		SKIP(return, "no kernel address can be watched");
+
+	EXPECT_EQ(EINVAL, try_watchpoint(base + word));
+}
+#endif
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The flush policy's files: what they take, what they refuse, and that it counts. */
+#include <sys/stat.h>
+
+#include "../../kselftest_harness.h"
+#include "lib/policy.h"
+
+#define USE_INVPCID	X86_DEBUGFS "use_invpcid_flush_one"
+#define NR_FLUSHES	200
+
+static bool has_user_pcid(void)
+{
+	return cpuinfo_has("pti") && cpuinfo_has("pcid");
+}
+
+/* Whether policy @name can work here, going by cpuinfo and not by the file itself. */
+static bool can_work(const char *name)
+{
+	if (!has_user_pcid())
+		return !strcmp(name, "none");
+	if (!strcmp(name, "invpcid"))
+		return cpuinfo_has("invpcid");
+	return strcmp(name, "none");
+}
+
+static bool means_invpcid(const char *name)
+{
+	return can_work("invpcid") && strcmp(name, "deferred");
+}
+
+static void expect_policy(struct __test_metadata *_metadata, const char *name)
+{
+	char selected[32];
+
+	snprintf(selected, sizeof(selected), "[%s]", name);
+	EXPECT_TRUE(has_word(read_text(FLUSH_POLICY), selected))
+		TH_LOG("no %s in '%s'", selected, read_text(FLUSH_POLICY));
+	EXPECT_STREQ(means_invpcid(name) ? "Y" : "N", read_text(USE_INVPCID));
+}
+
+FIXTURE(knobs) {};
+
+FIXTURE_SETUP(knobs)
+{
+	SKIP_IF(why_no_debugfs());
+}
+
+FIXTURE_TEARDOWN(knobs)
+{
+	set_policy(initial_policy);
+}
+
+TEST_F(knobs, root_only)
+{
+	static const struct { const char *path; mode_t mode; } files[] = {
+		{ USE_INVPCID,			0600 },
+		{ FLUSH_POLICY,			0600 },
+		{ X86_DEBUGFS "pti/mode",	0400 },
+		{ X86_DEBUGFS "pti/stats",	0400 },
+	};
+	struct stat st;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(files); i++) {
+		ASSERT_EQ(0, stat(files[i].path, &st));
+		EXPECT_EQ(files[i].mode, st.st_mode & 0777);
+		if (!(files[i].mode & 0200))
+			EXPECT_NE(0, write_text(files[i].path, "0"));
+	}
+}
+
+TEST_F(knobs, each_policy_is_taken_or_refused)
+{
+	static const char * const names[] = { "deferred", "invpcid", "none", "auto" };
+	const char *now = initial_policy;
+	char line[32];
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		bool works = can_work(names[i]);
+
+		EXPECT_EQ(works, policy_offered(names[i]));
+		/* With and without echo's newline. */
+		snprintf(line, sizeof(line), "%s%s", names[i], i % 2 ? "\n" : "");
+		EXPECT_EQ(works ? 0 : EOPNOTSUPP, write_text(FLUSH_POLICY, line));
+		if (works)
+			now = names[i];
+		expect_policy(_metadata, now);
+	}
+}
+
+TEST_F(knobs, boolean_selects_a_policy)
+{
+	static const char * const values[] = { "N", "Y", "0\n", "1\n", "off", "on", "n", "y" };
+	const char *now = initial_policy;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(values); i++) {
+		const char *name = i % 2 ? "invpcid" : "deferred";
+
+		EXPECT_EQ(can_work(name) ? 0 : EOPNOTSUPP, write_text(USE_INVPCID, values[i]));
+		if (can_work(name))
+			now = name;
+		expect_policy(_metadata, now);
+	}
+}
+
+TEST_F(knobs, bad_writes_change_nothing)
+{
+	static const char * const bad[] = {
+		"\n", "2", "bogus", "defer", "deferredx", "DEFERRED", "[auto]", "auto deferred",
+		"deferred\n\n", "deferred-and-a-tail-that-is-longer-than-any-buffer",
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_EQ(EINVAL, write_text(FLUSH_POLICY, bad[i]))
+			TH_LOG("wrote '%s'", bad[i]);
+		EXPECT_EQ(EINVAL, write_text(USE_INVPCID, bad[i]))
+			TH_LOG("wrote '%s'", bad[i]);
+		expect_policy(_metadata, initial_policy);
+	}
+}
+
+static void flush_pages(struct __test_metadata *_metadata)
+{
+	char *page = mmap(NULL, PAGE_SIZE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int i;
+
+	ASSERT_NE(MAP_FAILED, page);
+	for (i = 0; i < NR_FLUSHES; i++) {
+		*page = 1;
+		ASSERT_EQ(0, madvise(page, PAGE_SIZE, MADV_DONTNEED));
+	}
+	munmap(page, PAGE_SIZE);
+}
+
+/*
+ * Other processes add to the counter of the policy in force, and preemption can
+ * turn a few page flushes into full ones. The other counter must stand still.
+ */
+TEST_F(knobs, counters_show_the_policy_ran)
+{
+	const char *ceiling = read_text(X86_DEBUGFS "tlb_single_page_flush_ceiling");
+	long long invpcid, deferred;
+	int i;
+
+	if (ceiling && !atoi(ceiling))
+		SKIP(return, "tlb_single_page_flush_ceiling is 0");
+
+	for (i = 0; i < nr_policies; i++) {
+		set_policy(policies[i]);
+		/* Let a flush that has read the old policy finish. */
+		usleep(10000);
+		invpcid = pti_stat("pages_invpcid");
+		deferred = pti_stat("pages_deferred");
+		ASSERT_GE(invpcid, 0);
+		ASSERT_GE(deferred, 0);
+
+		flush_pages(_metadata);
+
+		invpcid = pti_stat("pages_invpcid") - invpcid;
+		deferred = pti_stat("pages_deferred") - deferred;
+		TH_LOG("%s: %lld by INVPCID, %lld deferred", policies[i], invpcid, deferred);
+		if (!has_user_pcid()) {
+			EXPECT_EQ(0, invpcid + deferred);
+		} else if (means_invpcid(policies[i])) {
+			EXPECT_GE(invpcid, NR_FLUSHES / 2);
+			EXPECT_EQ(0, deferred);
+		} else {
+			EXPECT_GE(deferred, NR_FLUSHES / 2);
+			EXPECT_EQ(0, invpcid);
+		}
+	}
+}
+
+/* One mremap() unmaps a long range, which is a full flush, and then moves a page. */
+TEST_F(knobs, pending_flush_covers_a_page)
+{
+	const char *ceiling = read_text(X86_DEBUGFS "tlb_single_page_flush_ceiling");
+	size_t pages = atoi(ceiling ?: "33") + 1;
+	long long covered;
+	char *from, *to;
+	int i;
+
+	if (!can_work("invpcid"))
+		SKIP(return, "needs a user PCID and INVPCID");
+	if (pages == 1)
+		SKIP(return, "tlb_single_page_flush_ceiling is 0");
+	set_policy("invpcid");
+
+	covered = pti_stat("pages_covered");
+	for (i = 0; i < 10; i++) {
+		from = mmap(NULL, PAGE_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		to = mmap(NULL, pages * PAGE_SIZE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		ASSERT_NE(MAP_FAILED, from);
+		ASSERT_EQ(to, mremap(from, PAGE_SIZE, pages * PAGE_SIZE,
+				     MREMAP_MAYMOVE | MREMAP_FIXED, to));
+		munmap(to, pages * PAGE_SIZE);
+	}
+	EXPECT_GT(pti_stat("pages_covered"), covered);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Memory accesses that report a fault instead of dying of it. */
+#ifndef PTI_ACCESS_H
+#define PTI_ACCESS_H
+
+#include <stdbool.h>
+
+/* Install the SIGSEGV handler that the two below need. */
+void catch_faults(void);
+
+bool try_read(const void *addr, unsigned long *value);
+bool try_write(void *addr, unsigned long value);
+
+#endif /* PTI_ACCESS_H */

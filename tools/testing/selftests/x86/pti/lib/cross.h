@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Cross into the kernel and back with known values in all registers. */
+#ifndef PTI_CROSS_H
+#define PTI_CROSS_H
+
+#include <stdbool.h>
+
+#ifdef __x86_64__
+#define NR_REGS		15
+#else
+#define NR_REGS		7
+#endif
+
+enum { AX, BX, CX, DX, SI, DI, BP, R8, R9, R10, R11 };
+
+struct way {
+	/* The instruction that enters the kernel, and the one after it. */
+	const char *code, *next;
+
+	/* For a system call: its ABI, and the registers that it may change. */
+	enum { NO_SYSCALL, ABI_64, ABI_32 } abi;
+	unsigned int clobbers;
+
+	/* It is a call, so it uses the stack and may change the flags. */
+	bool is_call;
+
+	/* The signal that it raises. SIGALRM ends a wait for an interrupt. */
+	int signal;
+
+	/* That SIGALRM is the caller's to send. */
+	bool untimed;
+};
+
+extern const struct way way_int80, way_page_fault, way_invalid_opcode, way_protection_fault,
+			way_breakpoint, way_debug, way_interrupt;
+extern const struct way way_syscall, way_vsyscall;	/* 64-bit */
+extern const struct way way_vdso;			/* 32-bit: SYSENTER or SYSCALL */
+
+/* Set to 1 just before the way's instruction, and to 0 after it. */
+extern int crossing;
+
+/* State for the crossings to come, beyond the defaults. */
+extern unsigned long cross_flags;
+extern unsigned short cross_ss;
+
+/* Called first for each signal but SIGALRM. Returns true if it took care of it. */
+extern bool (*cross_signal_hook)(int sig, void *context);
+
+/* Install the signal handlers. Returns why @way cannot be taken, or NULL. */
+const char *cross_init(const struct way *way);
+
+/* Take the way once. Returns false, saying why, if its result or a register is wrong. */
+bool cross(const struct way *way);
+
+/* The same for a system call of the caller's choice, with a number for each ABI. */
+bool cross_syscall(const struct way *way, long nr_64, long nr_32,
+		   const unsigned long args[3], long result);
+
+/* Make LDT entry @entry a stack segment, and return its selector, or 0. */
+unsigned short ldt_stack(int entry, bool is_16bit, bool present);
+
+#endif /* PTI_CROSS_H */

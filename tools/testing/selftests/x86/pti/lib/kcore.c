@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kcore.h"
+
+const char *why_no_kcore(void)
+{
+	int fd;
+
+	if (geteuid())
+		return "not root";
+	fd = open("/proc/kcore", O_RDONLY);
+	if (fd < 0)
+		return "cannot open /proc/kcore";
+	close(fd);
+	return kernel_symbol("_stext") ? NULL : "/proc/kallsyms hides addresses";
+}
+
+uint64_t kernel_symbol(const char *name)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	size_t len = strlen(name);
+	uint64_t addr = 0;
+	char line[1024];
+
+	if (!symbols)
+		return 0;
+	/* The name follows 16 digits and the type. */
+	while (!addr && fgets(line, sizeof(line), symbols)) {
+		if (!strncmp(line + 19, name, len) && line[19 + len] == '\n')
+			addr = strtoull(line, NULL, 16);
+	}
+	fclose(symbols);
+	return addr;
+}
+
+bool kernel_read(uint64_t addr, void *buf, size_t len)
+{
+	int fd = open("/proc/kcore", O_RDONLY), i;
+	Elf64_Ehdr elf = {};
+	bool done = false;
+	Elf64_Phdr part;
+
+	if (pread(fd, &elf, sizeof(elf), 0) < 0)
+		elf.e_phnum = 0;
+	for (i = 0; i < elf.e_phnum && !done; i++) {
+		if (pread64(fd, &part, sizeof(part), elf.e_phoff + i * sizeof(part)) < 0)
+			break;
+		if (part.p_type == PT_LOAD && addr - part.p_vaddr < part.p_memsz)
+			done = pread64(fd, buf, len, part.p_offset + addr - part.p_vaddr) == len;
+	}
+	close(fd);
+	return done;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Read the kernel's variables, through /proc/kallsyms and /proc/kcore. */
+#ifndef PTI_KCORE_H
+#define PTI_KCORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Why kernel memory is out of reach, or NULL if it is not. */
+const char *why_no_kcore(void);
+
+/* The address of a symbol, or 0. For a per-CPU variable it is an offset. */
+uint64_t kernel_symbol(const char *name);
+
+bool kernel_read(uint64_t addr, void *buf, size_t len);
+
+#endif /* PTI_KCORE_H */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "system.h"
+
+char *read_text(const char *path)
+{
+	static char text[8192];
+	int fd = open(path, O_RDONLY);
+	ssize_t len;
+
+	if (fd < 0)
+		return NULL;
+	len = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	if (len < 0)
+		return NULL;
+	if (len && text[len - 1] == '\n')
+		len--;
+	text[len] = '\0';
+	return text;
+}
+
+int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY), error = 0;
+
+	if (fd < 0)
+		return errno;
+	if (write(fd, text, strlen(text)) < 0)
+		error = errno;
+	close(fd);
+	return error;
+}
+
+bool has_word(const char *text, const char *word)
+{
+	while (*text) {
+		size_t len = strcspn(text, " \t\n");
+
+		if (len == strlen(word) && !strncmp(text, word, len))
+			return true;
+		text += len;
+		text += strspn(text, " \t\n");
+	}
+	return false;
+}
+
+bool cpuinfo_has(const char *flag)
+{
+	char *flags = strstr(read_text("/proc/cpuinfo") ?: "", "\nflags");
+
+	if (!flags)
+		errx(1, "no flags in /proc/cpuinfo");
+	*strchrnul(flags + 1, '\n') = '\0';
+	return has_word(flags, flag);
+}
+
+const char *why_no_debugfs(void)
+{
+	if (geteuid())
+		return "not root";
+	if (access(X86_DEBUGFS, F_OK))
+		return "debugfs is not mounted on /sys/kernel/debug";
+	if (access(X86_DEBUGFS "pti", F_OK))
+		return "the kernel has no CONFIG_LEAN_PTI";
+	if (!read_text(X86_DEBUGFS "pti/stats") && errno == EPERM)
+		return "debugfs is locked down";
+	return NULL;
+}
+
+long long pti_stat(const char *name)
+{
+	char *text = read_text(X86_DEBUGFS "pti/stats"), *line;
+	size_t len = strlen(name);
+
+	while ((line = strsep(&text, "\n"))) {
+		if (!strncmp(line, name, len) && line[len] == ' ')
+			return atoll(line + len);
+	}
+	return -1;
+}
+
+/* The affinity that the program started with, before any test pinned itself. */
+static cpu_set_t allowed;
+
+static void __attribute__((constructor)) find_cpus(void)
+{
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		err(1, "sched_getaffinity");
+}
+
+int nr_cpus(void)
+{
+	return CPU_COUNT(&allowed);
+}
+
+void pin_to_cpu(int nth)
+{
+	cpu_set_t set;
+	int cpu = 0;
+
+	nth %= nr_cpus();
+	while (!CPU_ISSET(cpu, &allowed) || nth--)
+		cpu++;
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "sched_setaffinity");
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tests ask of the running system. */
+#ifndef PTI_SYSTEM_H
+#define PTI_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PAGE_SIZE	4096UL
+#define X86_DEBUGFS	"/sys/kernel/debug/x86/"
+
+/* The start of a file without its last newline, or NULL. Valid until the next call. */
+char *read_text(const char *path);
+
+/* Returns 0 or an errno. */
+int write_text(const char *path, const char *text);
+
+/* Whether @word is one of the blank-separated words of @text. */
+bool has_word(const char *text, const char *word);
+
+/* Whether the "flags" line of /proc/cpuinfo has @flag. */
+bool cpuinfo_has(const char *flag);
+
+/* Why Lean PTI's debugfs files are out of reach, or NULL if they are not. */
+const char *why_no_debugfs(void);
+
+/* A counter from pti/stats, or -1. */
+long long pti_stat(const char *name);
+
+/* How many CPUs the test may use, and pin the caller to the @nth, wrapping round. */
+int nr_cpus(void);
+void pin_to_cpu(int nth);
+
+#define SKIP_IF(why) do {				\
+	const char *__why = (why);			\
+							\
+	if (__why)					\
+		SKIP(return, "%s", __why);		\
+} while (0)
+
+#endif /* PTI_SYSTEM_H */
