@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Read the lab's TOML files strictly, so that a typing error cannot drop a check."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from . import LabError
+
+Table = dict[str, Any]
+
+
+def load(path: Path) -> Table:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise LabError(f"cannot read {path}: {error}") from error
+
+
+def check_keys(table: Table, where: str, required: Iterable[str], optional: Iterable[str]) -> None:
+    known = [*required, *optional]
+    for key in table:
+        if key not in known:
+            raise LabError(f"{where}: unknown key '{key}'; the keys are {', '.join(known)}")
+    for key in required:
+        if key not in table:
+            raise LabError(f"{where}: '{key}' is missing")
+
+
+def one_of(name: str, value: str, choices: Iterable[str]) -> str:
+    if value not in choices:
+        raise LabError(f"{name}={value} is not valid; use one of {', '.join(choices)}")
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

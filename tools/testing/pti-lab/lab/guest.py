@@ -1,0 +1,184 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Start one guest, and collect what it wrote."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import BUILD, LAB, LabError, datafile
+
+PTI_MODES = ("on", "off", "auto", "nopcid")
+ACCELS = {"tcg": "tcg,thread=single", "mttcg": "tcg,thread=multi", "kvm": "kvm"}
+KERNELS = {
+    "default": BUILD / "bzImage",
+    "debug": BUILD / "debug/bzImage",
+    "stock": BUILD / "stock/bzImage",
+}
+BASE_CMDLINE = "console=ttyS0 panic=-1 oops=panic panic_on_warn=1"
+
+
+@dataclass(frozen=True)
+class Cpu:
+    model: str
+    flags: str
+
+
+@functools.cache
+def cpus() -> dict[str, Cpu]:
+    tables = datafile.load(LAB / "cpus.toml")
+    for name, table in tables.items():
+        datafile.check_keys(table, f"cpus.toml: {name}", ("model", "flags"), ())
+    return {name: Cpu(**table) for name, table in tables.items()}
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What to boot, and on what. An empty `pti` leaves pti= off the command line."""
+
+    kernel: str = "default"
+    cpu: str = "haswell"
+    pti: str = ""
+    append: str = ""
+    accel: str = "tcg"
+    smp: int = 2
+    properties: str = ""
+
+    def __post_init__(self) -> None:
+        datafile.one_of("KERNEL", self.kernel, KERNELS)
+        datafile.one_of("CPU", self.cpu, cpus())
+        datafile.one_of("ACCEL", self.accel, ACCELS)
+        if self.pti:
+            datafile.one_of("PTI", self.pti, PTI_MODES)
+
+    def cmdline(self) -> str:
+        return " ".join(filter(None, [BASE_CMDLINE, self.pti and f"pti={self.pti}", self.append]))
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The text of a guest's three serial ports, and how QEMU ended."""
+
+    console: str
+    output: str
+    status: str
+    timed_out: bool = False
+    qemu_error: str = ""
+
+    def cpu_flags(self) -> str | None:
+        found = re.search(r"^cpu (.*)$", self.status, re.MULTILINE)
+        return found[1] if found else None
+
+    def ending(self) -> tuple[int, int] | None:
+        """The command's exit status and the kernel's taint, if init got that far."""
+        found = re.search(r"^exit (\d+) tainted (\d+)\n", self.status, re.MULTILINE)
+        return (int(found[1]), int(found[2])) if found else None
+
+
+def qemu_binary() -> str:
+    return os.environ.get("QEMU") or str(BUILD / "qemu")
+
+
+def check_host(machine: Machine) -> None:
+    """Catch a wrong QEMU= or ACCEL= before anything is built."""
+    if os.environ.get("QEMU") and not shutil.which(qemu_binary()):
+        raise LabError(f"QEMU={qemu_binary()} is not a program; leave it out to use the test CPU")
+    if machine.accel == "kvm" and not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        raise LabError("ACCEL=kvm needs access to /dev/kvm; join the kvm group, or leave it out")
+
+
+def qemu_command(machine: Machine) -> list[str]:
+    """QEMU's command line, less the serial ports and what it boots."""
+    cpu = ",".join(filter(None, [cpus()[machine.cpu].model, machine.properties]))
+    return [
+        *(qemu_binary(), "-L", "/usr/share/qemu", "-L", "/usr/share/seabios"),
+        *("-machine", "pc", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
+        *("-accel", ACCELS[machine.accel], "-cpu", cpu, "-smp", str(machine.smp), "-m", "768M"),
+    ]
+
+
+def write_initramfs(folder: Path, command: str | None) -> Path:
+    """The kernel unpacks archives that follow each other, so append one with the command."""
+    image = folder / "initramfs"
+    shutil.copyfile(BUILD / "initramfs.cpio", image)
+    if command is not None:
+        (folder / "lab").mkdir()
+        (folder / "lab/command").write_bytes(os.fsencode(command) + b"\n")
+        with image.open("ab") as archive:
+            cpio = ["cpio", "-o", "-H", "newc", "-R", "0:0", "--quiet"]
+            subprocess.run(cpio, input=b"lab/command\n", stdout=archive, cwd=folder, check=True)
+    return image
+
+
+def read_log(path: Path) -> str:
+    return path.read_text(errors="replace") if path.exists() else ""
+
+
+def boot(
+    machine: Machine,
+    command: str | None,
+    logs: Path,
+    timeout: float,
+    *,
+    echo: bool = False,
+    image: Path | None = None,
+) -> Transcript:
+    """Run `command` in a new guest, or a shell on this terminal if it is None."""
+    shutil.rmtree(logs, ignore_errors=True)
+    logs.mkdir(parents=True)
+    if command is None:
+        ports = ["-chardev", "stdio,id=tty,signal=off,logfile=console.log"]
+        ports += ["-serial", "chardev:tty", "-serial", "null"]
+    else:
+        ports = ["-serial", "file:console.log", "-serial", "stdio"]
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        (logs / "qemu.log").open("wb") as errors,
+        (logs / "output.log").open("wb", buffering=0) as output,
+    ):
+        argv = [
+            *qemu_command(machine),
+            *(*ports, "-serial", "file:status.log"),
+            *("-kernel", str(image or KERNELS[machine.kernel])),
+            *("-initrd", str(write_initramfs(Path(folder), command))),
+            *("-append", machine.cmdline() + (" quiet" if command is None else "")),
+        ]
+        argv[0] = os.path.abspath(shutil.which(argv[0]) or argv[0])
+        pipes = (None, None) if command is None else (subprocess.DEVNULL, subprocess.PIPE)
+        qemu = subprocess.Popen(argv, cwd=logs, stdin=pipes[0], stdout=pipes[1], stderr=errors)
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            qemu.terminate()
+
+        timer = threading.Timer(timeout, expire)
+        timer.start()
+        try:
+            while qemu.stdout and (data := os.read(qemu.stdout.fileno(), 65536)):
+                output.write(data)
+                if echo:
+                    sys.stdout.buffer.write(data)
+                    sys.stdout.buffer.flush()
+            qemu.wait()
+        finally:
+            timer.cancel()
+            qemu.kill()
+            qemu.communicate()
+
+    failed = qemu.returncode and not expired.is_set()
+    complaint = read_log(logs / "qemu.log").strip().rpartition("\n")[2]
+    return Transcript(
+        console=read_log(logs / "console.log"),
+        output=read_log(logs / "output.log"),
+        status=read_log(logs / "status.log"),
+        timed_out=expired.is_set(),
+        qemu_error=(complaint or f"status {qemu.returncode}") if failed else "",
+    )

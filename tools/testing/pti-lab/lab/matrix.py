@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The test matrix: which guests run what, and which results are expected."""
+
+import dataclasses
+import itertools
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from . import LabError, datafile, guest
+from .guest import Machine, Transcript
+from .results import Result, check, guest_trouble, parse_kselftest
+
+AXES = [field.name for field in dataclasses.fields(Machine)]
+
+# The tests must leave the policy as they found it. Stock has no such file.
+SCRIPT = """\
+policy() {{ cat /sys/kernel/debug/x86/pti/flush_policy 2>/dev/null; }}
+before=$(policy)
+{tests}
+[ "$(policy)" = "$before" ] || {{ echo "the flush policy was not restored"; exit 1; }}
+set -e
+{command}
+"""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One guest of the matrix."""
+
+    run: str
+    machine: Machine
+    tests: tuple[str, ...] = ()
+    command: str = ""
+    prints: tuple[str, ...] = ()
+    timeout: int = 600
+
+    @property
+    def name(self) -> str:
+        plain = Machine(cpu="haswell")
+        parts = [self.run, self.machine.cpu]
+        for axis in AXES:
+            value = getattr(self.machine, axis)
+            if axis != "cpu" and value != getattr(plain, axis):
+                parts.append(f"{axis}={value}" if axis in ("pti", "smp") else value)
+        return re.sub(r"[^\w=.+-]+", "_", ".".join(parts))
+
+    def script(self) -> str:
+        runs = [
+            f"/kselftest/run_kselftest.sh {'-t' if ':' in test else '-c'} {test} || exit"
+            for test in self.tests
+        ]
+        return SCRIPT.format(tests="\n".join(runs), command=self.command)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """Tests that skip, or are known to fail, on the machines that `when` describes."""
+
+    tests: list[str]
+    outcome: str
+    cause: str
+    when: dict[str, list[Any]]
+
+    def covers(self, result: Result, machine: Machine) -> bool:
+        return any(fnmatchcase(result.name, test) for test in self.tests) and all(
+            any(fnmatchcase(str(getattr(machine, axis)), str(value)) for value in values)
+            for axis, values in self.when.items()
+        )
+
+
+@dataclass(frozen=True)
+class Matrix:
+    cells: list[Cell]
+    full_cells: list[Cell]
+    expectations: list[Expectation]
+
+    def apply_expectations(self, result: Result, machine: Machine) -> Result:
+        """A known failure counts as a skip. Any other skip is a failure."""
+        expected = {e.outcome: e.cause for e in self.expectations if e.covers(result, machine)}
+        if result.outcome in expected:
+            return Result(result.name, "skip", expected[result.outcome])
+        if result.outcome == "skip":
+            return Result(result.name, "fail", f"unexpected skip: {result.detail}")
+        if "fail" in expected:
+            return Result(result.name, "fail", "passes, but the matrix lists it as failing")
+        return result
+
+    def judge(self, cell: Cell, transcript: Transcript) -> list[Result]:
+        trouble = guest_trouble(transcript)
+        want, got = guest.cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
+        if not trouble and got != want:
+            trouble = f"CPU={cell.machine.cpu} should be '{want}', but the guest saw '{got}'"
+        ending = transcript.ending()
+        if not trouble and ending and ending[0]:
+            last_line = transcript.output.strip().rpartition("\n")[2]
+            trouble = f"exit status {ending[0]}: {last_line}"
+
+        results = [check("guest", not trouble, trouble or "")]
+        if cell.tests:
+            results += parse_kselftest(transcript.output)
+        lines = (transcript.console + "\n" + transcript.output).split("\n")
+        results += [check(f"prints '{line}'", line in lines, "it does not") for line in cell.prints]
+        return [self.apply_expectations(result, cell.machine) for result in results]
+
+
+def load_cells(table: datafile.Table, where: str) -> list[Cell]:
+    optional = [*AXES, "tests", "command", "prints", "timeout", "full"]
+    datafile.check_keys(table, where, ["name"], optional)
+    axes = {axis: datafile.as_list(table[axis]) for axis in AXES if axis in table}
+    try:
+        machines = [
+            Machine(**dict(zip(axes, values, strict=True)))
+            for values in itertools.product(*axes.values())
+        ]
+    except LabError as error:
+        raise LabError(f"{where}: {error}") from error
+    if not machines or not (table.get("tests") or table.get("prints")):
+        raise LabError(f"{where}: this run checks nothing")
+    return [
+        Cell(
+            run=table["name"],
+            machine=machine,
+            tests=tuple(datafile.as_list(table.get("tests", []))),
+            command=table.get("command", ""),
+            prints=tuple(datafile.as_list(table.get("prints", []))),
+            timeout=table.get("timeout", Cell.timeout),
+        )
+        for machine in machines
+    ]
+
+
+def load_expectation(table: datafile.Table, where: str) -> Expectation:
+    datafile.check_keys(table, where, ["tests", "outcome", "cause"], AXES)
+    return Expectation(
+        tests=datafile.as_list(table["tests"]),
+        outcome=datafile.one_of(f"{where}: outcome", table["outcome"], ("skip", "fail")),
+        cause=table["cause"],
+        when={axis: datafile.as_list(table[axis]) for axis in AXES if axis in table},
+    )
+
+
+def load(path: Path) -> Matrix:
+    tables = datafile.load(path)
+    datafile.check_keys(tables, path.name, ["run"], ["expect"])
+    matrix = Matrix([], [], [])
+    for number, table in enumerate(tables["run"], 1):
+        cells = load_cells(table, f"{path.name}: run {number}")
+        (matrix.full_cells if table.get("full") else matrix.cells).extend(cells)
+    for number, table in enumerate(tables.get("expect", []), 1):
+        matrix.expectations.append(load_expectation(table, f"{path.name}: expect {number}"))
+    names = [cell.name for cell in matrix.cells + matrix.full_cells]
+    for name in names:
+        if names.count(name) > 1:
+            raise LabError(f"{path.name}: two guests are both {name}")
+    return matrix

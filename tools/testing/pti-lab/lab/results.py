@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turn a guest's transcript into test results. Whatever is not shown to pass fails."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from .guest import Transcript
+
+Outcome = Literal["pass", "fail", "skip"]
+
+KERNEL_TROUBLE = re.compile(
+    r"^(?:\[[ \d.]+\] )?("
+    r"WARNING: .*|BUG: .*|kernel BUG .*|Oops.*|PANIC: .*|Kernel panic.*|watchdog: .*"
+    r"|(?:rcu: )?INFO: .*(?:stall|blocked for).*|unchecked MSR access.*)",
+    re.MULTILINE,
+)
+PLAN = re.compile(r"1\.\.(\d+)\b.*")
+RESULT = re.compile(r"(ok|not ok) \d+ ?(.*?)(?: ?# (\S+) ?(.*))?")
+PROGRAM = re.compile(r"selftests: (\S+): (\S+)")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    outcome: Outcome
+    detail: str = ""
+
+
+def check(name: str, passed: bool, detail: str) -> Result:
+    return Result(name, "pass") if passed else Result(name, "fail", detail)
+
+
+def guest_trouble(transcript: Transcript) -> str | None:
+    """Say what went wrong with the guest itself, whatever its command did."""
+    if found := KERNEL_TROUBLE.search(transcript.console):
+        return found[1].strip()
+    if transcript.qemu_error:
+        return f"QEMU failed: {transcript.qemu_error}"
+    if transcript.timed_out:
+        return "the guest ran out of time"
+    ending = transcript.ending()
+    if not ending:
+        return "the guest stopped before its command ended"
+    if ending[1]:
+        return f"the kernel is tainted ({ending[1]})"
+    return None
+
+
+def to_result(name: str, line: re.Match[str]) -> Result:
+    verdict, _, directive, reason = line.groups("")
+    if verdict == "not ok":
+        return Result(name, "fail", f"{directive} {reason}".strip())
+    if directive in ("SKIP", "XFAIL"):
+        return Result(name, "skip", reason)
+    return Result(name, "pass")
+
+
+def program_results(program: Result, output: list[str]) -> list[Result]:
+    """One result for each case of a program that speaks TAP, else one for the program."""
+    plans = [int(found[1]) for line in output if (found := PLAN.fullmatch(line))]
+    cases = [
+        to_result(f"{program.name}:{found[2]}", found)
+        for line in output
+        if (found := RESULT.fullmatch(line))
+    ]
+    if not cases:
+        # The older x86 selftests exit with 0 when they skip everything.
+        tags = {line.partition("]")[0] for line in output if line.startswith("[")}
+        if program.outcome == "pass" and any(plans):
+            return [Result(program.name, "fail", "no case reported")]
+        if program.outcome == "pass" and (plans or "[SKIP" in tags and "[OK" not in tags):
+            return [Result(program.name, "skip", "it checked nothing")]
+        return [program]
+    if plans and plans[0] != len(cases):
+        cases.append(Result(program.name, "fail", f"{len(cases)} of {plans[0]} cases reported"))
+    elif program.outcome == "fail" and all(case.outcome != "fail" for case in cases):
+        cases.append(program)
+    return cases
+
+
+def parse_kselftest(text: str) -> list[Result]:
+    """Parse what run_kselftest.sh printed. Its exit status says nothing."""
+    results: list[Result] = []
+    output: list[str] = []
+    planned = finished = 0
+    for line in text.split("\n"):
+        if line.startswith("# "):
+            output.append(line[2:])
+        elif plan := PLAN.fullmatch(line):
+            planned += int(plan[1])
+        elif (found := RESULT.fullmatch(line)) and (program := PROGRAM.fullmatch(found[2])):
+            results += program_results(to_result(":".join(program.groups()), found), output)
+            output = []
+            finished += 1
+    if not planned or finished != planned:
+        results.append(Result("kselftest", "fail", f"{finished} of {planned} programs reported"))
+    return results
+
+
+def summary(results: Iterable[Result]) -> str:
+    outcomes = [result.outcome for result in results]
+    passed, failed, skipped = (outcomes.count(each) for each in ("pass", "fail", "skip"))
+    return f"{passed} passed, {failed} failed, {skipped} skipped"

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The boot command as a user meets it, with real guests."""
+
+import os
+import subprocess
+import unittest
+
+from lab import LAB, TOP, guest
+
+
+def environment(**options):
+    kept = ("PATH", "HOME", "QEMU", "XDG_CACHE_HOME", "LEAN_PTI_CACHE")
+    return {name: os.environ[name] for name in kept if name in os.environ} | options
+
+
+def boot(**options):
+    env = environment(ACCEL=os.environ.get("ACCEL", ""), **options)
+    return subprocess.run([LAB / "run.py", "boot"], env=env, capture_output=True, text=True)
+
+
+class Boot(unittest.TestCase):
+    def test_output_and_status_are_the_command_s(self):
+        done = boot(PTI="nopcid", CMD="cat /sys/kernel/debug/x86/pti/mode; echo 'a  $b' >&2; exit 7")
+        self.assertEqual((done.stdout, done.stderr, done.returncode), ("nopcid\na  $b\n", "", 7))
+
+    def test_no_network_device(self):
+        classes = boot(CMD="cat /sys/bus/pci/devices/*/class").stdout.split()
+        self.assertIn("0x060000", classes)
+        self.assertEqual([each for each in classes if each.startswith("0x02")], [])
+        argv = guest.qemu_command(guest.Machine())
+        self.assertEqual(argv[argv.index("-nic") + 1], "none")
+
+    def test_guest_failures_name_the_log(self):
+        for options, message in (
+            ({"CMD": "echo c >/proc/sysrq-trigger"}, "Kernel panic"),
+            ({"CMD": "poweroff -f"}, "stopped before"),
+            ({"CMD": "sleep 1000", "TIMEOUT": "2"}, "out of time"),
+            ({"CMD": "true", "QEMU": "false"}, "QEMU failed"),
+        ):
+            with self.subTest(message):
+                done = boot(**options)
+                self.assertEqual(done.returncode, 125)
+                self.assertRegex(done.stderr, f"{message}.*build/logs/boot/")
+
+    def test_kvm_only_when_asked(self):
+        self.assertNotIn("kvm", guest.qemu_command(guest.Machine()))
+        self.assertIn("kvm", guest.qemu_command(guest.Machine(accel="kvm")))
+
+    def test_wrong_option_stops_make_before_it_builds(self):
+        for option, advice in (
+            ("PTI=yes", "on, off, auto, nopcid"),
+            ("CPU=z80", "haswell, sandybridge"),
+            ("KERNEL=x", "default, debug, stock"),
+            ("ACCEL=xen", "tcg"),
+            ("TIMEOUT=soon", "seconds"),
+            ("QEMU=/nowhere", "leave it out"),
+        ):
+            with self.subTest(option):
+                argv = ["make", "boot", option]
+                done = subprocess.run(argv, cwd=TOP, env=environment(), capture_output=True, text=True)
+                self.assertRegex(done.stderr, f"^error: {option} .*{advice}.*\nmake: [^\n]*\n$")

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Reading matrix.toml."""
+
+import itertools
+import tempfile
+import unittest
+from pathlib import Path
+
+from lab import LAB, LabError, guest, matrix
+
+RUN = '[[run]]\nname = "a"\ntests = "x86/pti"\n'
+
+
+def load(text):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "matrix.toml"
+        path.write_text(text)
+        return matrix.load(path)
+
+
+class Loading(unittest.TestCase):
+    def test_lists_multiply(self):
+        cells = load(RUN + 'cpu = ["nehalem", "epyc"]\npti = ["on", "off"]\n').cells
+        names = ["a.nehalem.pti=on", "a.nehalem.pti=off", "a.epyc.pti=on", "a.epyc.pti=off"]
+        self.assertEqual([cell.name for cell in cells], names)
+
+    def test_slow_runs_are_kept_apart(self):
+        plan = load(RUN + "full = true\n")
+        self.assertEqual((len(plan.cells), len(plan.full_cells)), (0, 1))
+
+    def test_mistakes_are_named(self):
+        for text, message in (
+            (RUN + 'cpus = "epyc"', "run 1: unknown key 'cpus'"),
+            (RUN + 'cpu = "z80"', "run 1: CPU=z80 is not valid"),
+            (RUN + "cpu = []", "checks nothing"),
+            ('[[run]]\nname = "a"', "checks nothing"),
+            (RUN + RUN, "two guests"),
+            (RUN + '[[expect]]\ntests = "*"\noutcome = "skip"', "'cause' is missing"),
+            (RUN + '[[expect]]\ntests = "*"\noutcome = "ok"\ncause = ""', "outcome=ok"),
+            (RUN + "cpu = ", "cannot read"),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(LabError, message):
+                load(text)
+
+    def test_real_matrix_has_every_cpu_in_every_mode(self):
+        cells = matrix.load(LAB / "matrix.toml").cells
+        covered = {(c.machine.cpu, c.machine.pti) for c in cells if "x86/pti" in c.tests}
+        self.assertLessEqual(set(itertools.product(guest.cpus(), guest.PTI_MODES)), covered)

@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The verdict on a guest, from saved logs and damaged copies of them."""
+
+import dataclasses
+import unittest
+
+from lab import LAB
+from lab.guest import Machine, Transcript
+from lab.matrix import Cell, Expectation, Matrix
+from lab.results import summary
+
+
+def saved(name):
+    return (LAB / "tests/logs" / name).read_text()
+
+
+GOOD = Transcript(
+    console="x86/pti: mode=on\nRETBleed: WARNING: this is no kernel warning\n",
+    output=saved("passing.log"),
+    status="cpu GenuineIntel pcid invpcid\nexit 0 tainted 0\n",
+)
+CELL = Cell("test", Machine(pti="on"), tests=("x86/pti",))
+CASE = "x86/pti:exit_flush_test:exit.iret.flushes"
+CASE_LINE = "# ok 2 exit.iret.flushes\n"
+PROGRAM_LINE = "ok 1 selftests: x86/pti: exit_flush_test\n"
+
+
+def judge(cell=CELL, expectations=(), **changes):
+    return Matrix([], [], list(expectations)).judge(cell, dataclasses.replace(GOOD, **changes))
+
+
+def failures(*args, **changes):
+    return {r.name: r.detail for r in judge(*args, **changes) if r.outcome == "fail"}
+
+
+def output_with(old, new):
+    assert old in GOOD.output
+    return GOOD.output.replace(old, new)
+
+
+def old_style(body):
+    return f"TAP version 13\n1..1\n{body}ok 1 selftests: x86: old\n"
+
+
+class Guest(unittest.TestCase):
+    def test_good_log_passes(self):
+        self.assertEqual(summary(judge()), "6 passed, 0 failed, 0 skipped")
+
+    def test_saved_panic(self):
+        found = failures(console=saved("panic.log"), status="cpu GenuineIntel pcid invpcid\n")
+        self.assertIn("Kernel panic", found["guest"])
+
+    def test_trouble_on_the_console(self):
+        for line in (
+            "WARNING: CPU: 1 PID: 40 at arch/x86/mm/tlb.c:525 switch_mm_irqs_off",
+            "[    1.5] WARNING: possible recursive locking detected",
+            "BUG: using smp_processor_id() in preemptible [00000000] code",
+            "Oops: general protection fault: 0000 [#1] SMP PTI",
+            "rcu: INFO: rcu_sched detected stalls on CPUs/tasks:",
+        ):
+            self.assertIn(failures(console=f"boot\n{line}\n")["guest"], line)
+
+    def test_bad_endings(self):
+        cpu = "cpu GenuineIntel pcid invpcid\n"
+        self.assertIn("out of time", failures(timed_out=True)["guest"])
+        self.assertIn("no such CPU", failures(qemu_error="no such CPU")["guest"])
+        self.assertIn("stopped before", failures(status=cpu)["guest"])
+        self.assertIn("stopped before", failures(status=cpu + "exit 0 tainted 0")["guest"])
+        self.assertIn("tainted", failures(status=cpu + "exit 0 tainted 512\n")["guest"])
+        self.assertIn("exit status 3", failures(status=cpu + "exit 3 tainted 0\n")["guest"])
+
+    def test_cpu_without_pcid(self):
+        found = failures(status="cpu GenuineIntel\nexit 0 tainted 0\n")
+        self.assertIn("should be 'GenuineIntel pcid invpcid'", found["guest"])
+
+    def test_prints_takes_whole_lines(self):
+        cell = dataclasses.replace(CELL, prints=("x86/pti: mode=on", "x86/pti: mode=o"))
+        self.assertEqual(list(failures(cell)), ["prints 'x86/pti: mode=o'"])
+
+
+class Output(unittest.TestCase):
+    def test_log_cut_off_anywhere_fails(self):
+        lines = GOOD.output.splitlines(keepends=True)
+        for length in range(len(lines)):
+            self.assertIn("kselftest", failures(output="".join(lines[:length])), length)
+
+    def test_zero_tests(self):
+        self.assertIn("kselftest", failures(output="TAP version 13\n1..0\n"))
+
+    def test_failed_case(self):
+        output = output_with(CASE_LINE, CASE_LINE.replace("ok", "not ok"))
+        self.assertEqual(list(failures(output=output)), [CASE])
+
+    def test_missing_case(self):
+        found = failures(output=output_with(CASE_LINE, ""))
+        self.assertEqual(found, {"x86/pti:exit_flush_test": "2 of 3 cases reported"})
+
+    def test_program_that_fails_after_its_cases(self):
+        output = output_with(PROGRAM_LINE, f"not {PROGRAM_LINE.strip()} # TIMEOUT 45 seconds\n")
+        self.assertEqual(failures(output=output), {"x86/pti:exit_flush_test": "TIMEOUT 45 seconds"})
+
+    def test_program_without_cases(self):
+        self.assertEqual(failures(output=old_style("# [SKIP]\tone\n# [OK]\tanother\n")), {})
+        self.assertIn("unexpected skip", failures(output=old_style("# [SKIP]\tall\n"))["x86:old"])
+        self.assertIn("no case", failures(output=old_style("# 1..2\n"))["x86:old"])
+
+
+class Expectations(unittest.TestCase):
+    SKIPPED = output_with(CASE_LINE, CASE_LINE.strip() + " # SKIP no reason\n")
+    FAILED = output_with(CASE_LINE, CASE_LINE.replace("ok", "not ok"))
+
+    def expect(self, outcome, **when):
+        return [Expectation(["*:exit.iret.*"], outcome, "why", when)]
+
+    def test_skip_must_be_expected_on_this_machine(self):
+        unexpected = {CASE: "unexpected skip: no reason"}
+        self.assertEqual(failures(output=self.SKIPPED), unexpected)
+        elsewhere = self.expect("skip", pti=["off"])
+        self.assertEqual(failures(CELL, elsewhere, output=self.SKIPPED), unexpected)
+        results = judge(CELL, self.expect("skip", pti=["on"]), output=self.SKIPPED)
+        self.assertEqual(summary(results), "5 passed, 0 failed, 1 skipped")
+
+    def test_expected_skip_excuses_no_failure(self):
+        self.assertIn(CASE, failures(CELL, self.expect("skip"), output=self.FAILED))
+
+    def test_known_failure_is_no_pass(self):
+        results = judge(CELL, self.expect("fail"), output=self.FAILED)
+        self.assertEqual(summary(results), "5 passed, 0 failed, 1 skipped")
+        self.assertIn("lists it as failing", failures(CELL, self.expect("fail"))[CASE])
