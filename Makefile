@@ -5,7 +5,8 @@
 LAB := tools/testing/pti-lab
 
 # The scripts take these from the environment, exactly as they were typed.
-OPTIONS := ACCEL APPEND CMD CPU KERNEL LEAN_PTI_CACHE LINUX_SRC ONLY PATCH PTI QEMU TIMEOUT
+OPTIONS := ACCEL APPEND CMD CPU CPU_PROPERTIES KERNEL LEAN_PTI_CACHE LINUX_SRC ONLY PATCH PTI \
+	   QEMU TIMEOUT
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
 
@@ -23,6 +24,8 @@ test: lab					## Run lint, the lab's own tests and the matrix
 	$(LAB)/run.py test
 test-full: lab					## Run all that and the slow checks
 	$(LAB)/run.py test-full
+mutants: guest kernel-default kernel-debug	## Check that the tests notice broken kernels
+	$(LAB)/run.py mutants
 lint: deps-lint guest kernel-default		## Run the linters
 	$(LAB)/run.py lint
 
@@ -44,20 +47,23 @@ help:						## Show this list
 	echo
 	echo '  PTI=on|off|auto|nopcid   CPU=$(shell sed -n "s/^\[\(.*\)\]/\1/p" $(LAB)/cpus.toml | paste -sd"|")'
 	echo '  KERNEL=default|debug|stock   APPEND=parameters   CMD=command   TIMEOUT=seconds'
-	echo '  ACCEL=tcg|mttcg|kvm   QEMU=program   ONLY=pattern of jobs for "test"'
+	echo '  ACCEL=tcg|mttcg|icount|kvm   QEMU=program   CPU_PROPERTIES=list   ONLY=pattern'
 	echo '  LINUX_SRC=tree or tarball   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
 
 lab: deps-lint guest kernel-default kernel-stock kernel-debug
+	$(LAB)/cpu/tests/build
 guest: options deps-kernel tree $(if $(QEMU),,test-cpu)
 	$(LAB)/guest/build
 options: deps-guest
 	$(LAB)/run.py check-options
 test-cpu: deps-cpu
 	$(LAB)/cpu/build
+kernel-stock: deps-source deps-kernel
+	scripts/build-kernel stock
 kernel-%: deps-kernel tree
 	scripts/build-kernel $*
 deps-%:
 	scripts/install-deps $*
 
-.PHONY: all stock boot kselftest test test-full lint tree refresh series apply fetch clean help \
+.PHONY: all stock boot kselftest test test-full mutants lint tree refresh series apply fetch clean help \
 	lab guest options test-cpu

@@ -17,6 +17,27 @@ kbuild()
 		CC="ccache gcc" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
 }
 
+# kernel_fragment default|debug|stock
+kernel_fragment()
+{
+	local guest=$top/tools/testing/pti-lab/guest
+
+	cat "$guest/kernel.config" "$top/tools/testing/selftests/x86/pti/config" |
+		if [[ $1 == stock ]]; then sed /^CONFIG_LEAN_PTI=/d; else cat; fi
+	[[ $1 != debug ]] || cat "$guest/debug.config"
+}
+
+# kernel_key SOURCE CONTENT-ID FRAGMENT: a hash of what goes into a kernel.
+kernel_key()
+{
+	{
+		# Tests and documents do not, but objtool does.
+		git -C "$1" ls-tree "$2" . tools/ | grep -vE '\s(Documentation|tools|tools/testing)$'
+		cat "$3"
+		gcc --version
+	} | digest
+}
+
 # configure SOURCE NAME FRAGMENT: tinyconfig plus FRAGMENT, all of which must hold.
 configure()
 {
@@ -48,13 +69,7 @@ build_kernel()
 {
 	local src=$1 name=$2 obj=$1/.build-$2 log=$build/logs/kernel-$2.log key
 
-	# Tests and documents are not part of the kernel, but objtool is.
-	key=$({
-		git -C "$src" ls-tree "$(content_id "$src")" . tools/ |
-			grep -vE '\s(Documentation|tools|tools/testing)$'
-		cat "$3"
-		gcc --version
-	} | digest)
+	key=$(kernel_key "$src" "$(content_id "$src")" "$3")
 	[[ $(cat "$obj/built" 2>/dev/null) != "$key" ]] || return 0
 	rm -f "$obj/built"
 

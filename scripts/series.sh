@@ -88,7 +88,8 @@ series_commit()
 	store_git rev-parse -q --verify "$ref" && return
 
 	version=$(store_git log -1 --format=%s "$commit")
-	export GIT_INDEX_FILE=$tmp/series-index
+	# shellcheck disable=SC2031 # Meant for this subshell alone.
+	local -x GIT_INDEX_FILE=$tmp/series-index
 	store_git read-tree "$commit"
 	for name in $(patch_names .); do
 		patch=patches/$name

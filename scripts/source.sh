@@ -45,7 +45,7 @@ import_tree()
 
 	check_source "$1" "$2"
 	cd "$1" || exit
-	export GIT_INDEX_FILE=$3 GIT_WORK_TREE=.
+	local -x GIT_INDEX_FILE=$3 GIT_WORK_TREE=.
 
 	# Debian's .gitignore ends by ignoring all of the top level. Undo that.
 	store_git ls-files -z --cached --others --exclude-per-directory=.gitignore \

@@ -12,6 +12,12 @@
 work=$cache/work/$(echo "$top" | digest)
 tree=$work/linux
 
+# Whatever changes the work tree or builds in it calls this first.
+lock_tree()
+{
+	lock "work-$(basename "$work")"
+}
+
 # has_unsaved_edits TREE
 has_unsaved_edits()
 {
@@ -72,5 +78,3 @@ sync_tree()
 	fi
 	git -C "$tree" update-ref refs/saved "$series"
 }
-
-lock "work-$(basename "$work")"

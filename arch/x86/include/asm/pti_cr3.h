@@ -2,20 +2,21 @@
 #ifndef _ASM_X86_PTI_CR3_H
 #define _ASM_X86_PTI_CR3_H
 
+#include <linux/const.h>
+
 #include <asm/page_types.h>
 #include <asm/processor-flags.h>
 
 /* How a user CR3 value differs from the kernel's: the PGD half and the uPCID. */
 #define PTI_CR3_USER_PGD_BIT	PAGE_SHIFT
-#define PTI_CR3_USER_PGD	(1 << PTI_CR3_USER_PGD_BIT)
-#define PTI_CR3_USER_PCID	(1 << X86_CR3_PTI_PCID_USER_BIT)
+#define PTI_CR3_USER_PGD	_BITUL(PTI_CR3_USER_PGD_BIT)
+#define PTI_CR3_USER_PCID	_BITUL(X86_CR3_PTI_PCID_USER_BIT)
 #define PTI_CR3_USER_BITS	(PTI_CR3_USER_PGD | PTI_CR3_USER_PCID)
 
 #ifndef __ASSEMBLY__
 
+#include <linux/cpufeature.h>
 #include <linux/percpu.h>
-
-#include <asm/cpufeature.h>
 
 DECLARE_PER_CPU(unsigned long, pti_user_cr3);
 

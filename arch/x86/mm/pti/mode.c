@@ -8,12 +8,12 @@
 #define pr_fmt(fmt) "x86/pti: " fmt
 
 #include <linux/cpu.h>
+#include <linux/cpufeature.h>
 #include <linux/init.h>
 #include <linux/printk.h>
 #include <linux/seq_file.h>
 #include <linux/string.h>
 
-#include <asm/cpufeature.h>
 #include <asm/hypervisor.h>
 #include <asm/pti_mode.h>
 

@@ -5,11 +5,11 @@
  */
 #define pr_fmt(fmt) "x86/pti: " fmt
 
+#include <linux/cpufeature.h>
 #include <linux/init.h>
 #include <linux/printk.h>
 #include <linux/string_choices.h>
 
-#include <asm/cpufeature.h>
 #include <asm/pti_extra_cr3.h>
 #include <asm/pti_flush.h>
 #include <asm/pti_mode.h>

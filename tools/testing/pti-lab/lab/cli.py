@@ -7,12 +7,13 @@ import io
 import os
 import sys
 from fnmatch import fnmatchcase
-from pathlib import Path
 
-from . import BUILD, LAB, TOP, LabError, cost, guest, matrix
+from . import BUILD, LAB, TOP, LabError, cost, guest, matrix, metal
 from .guest import Machine
 from .jobs import Job, command_job, run_all
-from .results import Result, guest_trouble
+from .mutants import Bench
+from .mutants import load as load_mutants
+from .results import guest_trouble
 
 LINTERS = ("checkpatch", "sparse", "shellcheck", "python", "layout")
 
@@ -31,6 +32,7 @@ def chosen_machine() -> Machine:
         pti=option("PTI", "on"),
         append=option("APPEND"),
         accel=option("ACCEL", "tcg"),
+        properties=option("CPU_PROPERTIES"),
     )
     guest.check_host(machine)
     return machine
@@ -41,6 +43,13 @@ def chosen_timeout() -> int:
     if not text.isdecimal() or not int(text):
         raise LabError(f"TIMEOUT={text} is not valid; give a number of seconds")
     return int(text)
+
+
+def chosen_jobs(jobs: list[Job]) -> list[Job]:
+    only = option("ONLY", "*")
+    if not (chosen := [job for job in jobs if fnmatchcase(job.name, only)]):
+        raise LabError(f"ONLY={only} matches no job; they have names like {jobs[-1].name}")
+    return chosen
 
 
 def check_options() -> int:
@@ -65,11 +74,7 @@ def boot() -> int:
 
 
 def cell_job(plan: matrix.Matrix, cell: matrix.Cell, *, echo: bool = False) -> Job:
-    def work(logs: Path) -> list[Result]:
-        transcript = guest.boot(cell.machine, cell.script(), logs, cell.timeout, echo=echo)
-        return plan.judge(cell, transcript)
-
-    return Job(cell.name, work)
+    return Job(cell.name, lambda logs: plan.run(cell, logs, echo=echo))
 
 
 def kselftest() -> int:
@@ -91,24 +96,22 @@ def test(*, full: bool = False) -> int:
     """Run the linters, the lab's own tests and the matrix; ONLY= picks some by name."""
     plan, accel = matrix.load(LAB / "matrix.toml"), chosen_machine().accel
     cells = plan.cells + (plan.full_cells if full else [])
+    if accel == "kvm":
+        # Only the test CPU has these runs' properties.
+        cells = [cell for cell in cells if not cell.machine.properties]
     if accel != "tcg":
         cells = [
             dataclasses.replace(cell, machine=dataclasses.replace(cell.machine, accel=accel))
             for cell in cells
-            if not cell.machine.properties
         ]
     jobs = lint_jobs()
     for module in sorted(path.stem for path in LAB.glob("tests/test_*.py")):
         argv = (sys.executable, "-m", "unittest", "-v", f"tests.{module}")
         jobs.append(command_job(f"lab.{module.removeprefix('test_')}", *argv, cwd=LAB))
     if accel != "kvm":
-        jobs.append(Job("cost", cost.run))
+        jobs += [Job("cpu", metal.run), Job("cost", cost.run)]
     jobs += [cell_job(plan, cell) for cell in cells]
-
-    only = option("ONLY", "*")
-    if not (jobs := [job for job in jobs if fnmatchcase(job.name, only)]):
-        raise LabError(f"ONLY={only} matches no job; try a pattern such as 'modes.haswell.*'")
-    return run_all(jobs)
+    return run_all(chosen_jobs(jobs))
 
 
 def test_full() -> int:
@@ -116,10 +119,16 @@ def test_full() -> int:
     return test(full=True)
 
 
+def mutants() -> int:
+    """Build each mutant, and fail if its test does not notice; ONLY= picks some by name."""
+    bench = Bench(matrix.load(LAB / "matrix.toml"))
+    return run_all(chosen_jobs([bench.job(each) for each in load_mutants(LAB / "mutants.toml")]))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check_options, boot, kselftest, lint, test, test_full):
+    for command in (check_options, boot, kselftest, lint, test, test_full, mutants):
         name = command.__name__.replace("_", "-")
         commands.add_parser(name, help=command.__doc__).set_defaults(command=command)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -11,16 +11,24 @@ MAX_EXTRA_INSTRUCTIONS = 10
 
 Counts = dict[str, int]
 
+
+def machine(pti: str, kernel: str = "default", extra_cr3: int = 0) -> Machine:
+    # The ITS mitigation adds a jump to each RET that happens to lie in the first half of a
+    # cache line, so with it the count would depend on the kernel's layout.
+    append = "indirect_target_selection=off" + (f" pti_extra_cr3={extra_cr3}" if extra_cr3 else "")
+    return Machine(kernel=kernel, pti=pti, append=append)
+
+
 MACHINES = {
-    "stock-off": Machine(kernel="stock", pti="off"),
-    "stock-on": Machine(kernel="stock", pti="on"),
-    "off": Machine(pti="off"),
-    "on": Machine(pti="on"),
-    "nopcid": Machine(pti="nopcid"),
-    "extra-1": Machine(pti="on", append="pti_extra_cr3=1"),
-    "extra-8": Machine(pti="on", append="pti_extra_cr3=8"),
-    "extra-8-nopcid": Machine(pti="nopcid", append="pti_extra_cr3=8"),
-    "extra-8-off": Machine(pti="off", append="pti_extra_cr3=8"),
+    "stock-off": machine("off", "stock"),
+    "stock-on": machine("on", "stock"),
+    "off": machine("off"),
+    "on": machine("on"),
+    "nopcid": machine("nopcid"),
+    "extra-1": machine("on", extra_cr3=1),
+    "extra-8": machine("on", extra_cr3=8),
+    "extra-8-nopcid": machine("nopcid", extra_cr3=8),
+    "extra-8-off": machine("off", extra_cr3=8),
 }
 
 

@@ -15,7 +15,12 @@ from pathlib import Path
 from . import BUILD, LAB, LabError, datafile
 
 PTI_MODES = ("on", "off", "auto", "nopcid")
-ACCELS = {"tcg": "tcg,thread=single", "mttcg": "tcg,thread=multi", "kvm": "kvm"}
+ACCELS = {
+    "tcg": ("-accel", "tcg,thread=single"),
+    "mttcg": ("-accel", "tcg,thread=multi"),
+    "icount": ("-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"),
+    "kvm": ("-accel", "kvm"),
+}
 KERNELS = {
     "default": BUILD / "bzImage",
     "debug": BUILD / "debug/bzImage",
@@ -48,6 +53,7 @@ class Machine:
     append: str = ""
     accel: str = "tcg"
     smp: int = 2
+    memory: str = "768M"
     properties: str = ""
 
     def __post_init__(self) -> None:
@@ -99,7 +105,7 @@ def qemu_command(machine: Machine) -> list[str]:
     return [
         *(qemu_binary(), "-L", "/usr/share/qemu", "-L", "/usr/share/seabios"),
         *("-machine", "pc", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
-        *("-accel", ACCELS[machine.accel], "-cpu", cpu, "-smp", str(machine.smp), "-m", "768M"),
+        *(*ACCELS[machine.accel], "-cpu", cpu, "-smp", str(machine.smp), "-m", machine.memory),
     ]
 
 

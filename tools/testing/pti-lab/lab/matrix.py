@@ -14,6 +14,7 @@ from .guest import Machine, Transcript
 from .results import Result, check, guest_trouble, parse_kselftest
 
 AXES = [field.name for field in dataclasses.fields(Machine)]
+RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout"]
 
 # The tests must leave the policy as they found it. Stock has no such file.
 SCRIPT = """\
@@ -48,10 +49,8 @@ class Cell:
         return re.sub(r"[^\w=.+-]+", "_", ".".join(parts))
 
     def script(self) -> str:
-        runs = [
-            f"/kselftest/run_kselftest.sh {'-t' if ':' in test else '-c'} {test} || exit"
-            for test in self.tests
-        ]
+        runner = f"/kselftest/run_kselftest.sh -o {self.timeout}"
+        runs = [f"{runner} {'-t' if ':' in test else '-c'} {test} || exit" for test in self.tests]
         return SCRIPT.format(tests="\n".join(runs), command=self.command)
 
 
@@ -80,13 +79,22 @@ class Matrix:
     def apply_expectations(self, result: Result, machine: Machine) -> Result:
         """A known failure counts as a skip. Any other skip is a failure."""
         expected = {e.outcome: e.cause for e in self.expectations if e.covers(result, machine)}
-        if result.outcome in expected:
-            return Result(result.name, "skip", expected[result.outcome])
+        if cause := expected.get(result.outcome) or expected.get("any"):
+            return Result(result.name, "skip", cause)
         if result.outcome == "skip":
             return Result(result.name, "fail", f"unexpected skip: {result.detail}")
         if "fail" in expected:
             return Result(result.name, "fail", "passes, but the matrix lists it as failing")
         return result
+
+    def run(
+        self, cell: Cell, logs: Path, *, echo: bool = False, image: Path | None = None
+    ) -> list[Result]:
+        script = cell.script()
+        transcript = guest.boot(cell.machine, script, logs, cell.timeout, echo=echo, image=image)
+        for line in re.findall(r"^report: (.*)", transcript.output, re.MULTILINE):
+            print(f"{cell.name}: {line}")
+        return self.judge(cell, transcript)
 
     def judge(self, cell: Cell, transcript: Transcript) -> list[Result]:
         trouble = guest_trouble(transcript)
@@ -107,8 +115,7 @@ class Matrix:
 
 
 def load_cells(table: datafile.Table, where: str) -> list[Cell]:
-    optional = [*AXES, "tests", "command", "prints", "timeout", "full"]
-    datafile.check_keys(table, where, ["name"], optional)
+    datafile.check_keys(table, where, ["name"], [*RUN_KEYS, "full"])
     axes = {axis: datafile.as_list(table[axis]) for axis in AXES if axis in table}
     try:
         machines = [
@@ -136,7 +143,7 @@ def load_expectation(table: datafile.Table, where: str) -> Expectation:
     datafile.check_keys(table, where, ["tests", "outcome", "cause"], AXES)
     return Expectation(
         tests=datafile.as_list(table["tests"]),
-        outcome=datafile.one_of(f"{where}: outcome", table["outcome"], ("skip", "fail")),
+        outcome=datafile.one_of(f"{where}: outcome", table["outcome"], ("skip", "fail", "any")),
         cause=table["cause"],
         when={axis: datafile.as_list(table[axis]) for axis in AXES if axis in table},
     )

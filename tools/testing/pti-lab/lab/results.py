@@ -2,6 +2,7 @@
 """Turn a guest's transcript into test results. Whatever is not shown to pass fails."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -61,7 +62,7 @@ def program_results(program: Result, output: list[str]) -> list[Result]:
     """One result for each case of a program that speaks TAP, else one for the program."""
     plans = [int(found[1]) for line in output if (found := PLAN.fullmatch(line))]
     cases = [
-        to_result(f"{program.name}:{found[2]}", found)
+        to_result(f"{program.name}:{found[2] or 'unnamed'}", found)
         for line in output
         if (found := RESULT.fullmatch(line))
     ]
@@ -70,7 +71,7 @@ def program_results(program: Result, output: list[str]) -> list[Result]:
         tags = {line.partition("]")[0] for line in output if line.startswith("[")}
         if program.outcome == "pass" and any(plans):
             return [Result(program.name, "fail", "no case reported")]
-        if program.outcome == "pass" and (plans or "[SKIP" in tags and "[OK" not in tags):
+        if program.outcome == "pass" and (plans or ("[SKIP" in tags and "[OK" not in tags)):
             return [Result(program.name, "skip", "it checked nothing")]
         return [program]
     if plans and plans[0] != len(cases):
@@ -100,6 +101,5 @@ def parse_kselftest(text: str) -> list[Result]:
 
 
 def summary(results: Iterable[Result]) -> str:
-    outcomes = [result.outcome for result in results]
-    passed, failed, skipped = (outcomes.count(each) for each in ("pass", "fail", "skip"))
-    return f"{passed} passed, {failed} failed, {skipped} skipped"
+    count = Counter(result.outcome for result in results)
+    return f"{count['pass']} passed, {count['fail']} failed, {count['skip']} skipped"

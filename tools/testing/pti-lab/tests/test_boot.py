@@ -20,7 +20,9 @@ def boot(**options):
 
 class Boot(unittest.TestCase):
     def test_output_and_status_are_the_command_s(self):
-        done = boot(PTI="nopcid", CMD="cat /sys/kernel/debug/x86/pti/mode; echo 'a  $b' >&2; exit 7")
+        done = boot(
+            PTI="nopcid", CMD="cat /sys/kernel/debug/x86/pti/mode; echo 'a  $b' >&2; exit 7"
+        )
         self.assertEqual((done.stdout, done.stderr, done.returncode), ("nopcid\na  $b\n", "", 7))
 
     def test_no_network_device(self):
@@ -57,5 +59,7 @@ class Boot(unittest.TestCase):
         ):
             with self.subTest(option):
                 argv = ["make", "boot", option]
-                done = subprocess.run(argv, cwd=TOP, env=environment(), capture_output=True, text=True)
+                done = subprocess.run(
+                    argv, cwd=TOP, env=environment(), capture_output=True, text=True
+                )
                 self.assertRegex(done.stderr, f"^error: {option} .*{advice}.*\nmake: [^\n]*\n$")

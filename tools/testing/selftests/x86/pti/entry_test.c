@@ -5,10 +5,7 @@
  * Coming back at all shows that the exit loaded the user CR3, since PTI makes
  * user memory non-executable in the kernel's.
  */
-#include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 
 #include "lib/kcore.h"
 #include "ways.h"
@@ -30,9 +27,7 @@ TEST_F(way, ldt_stack)
 {
 	int i;
 
-	cross_ss = ldt_stack(0, !variant->way->is_call, true);
-	if (!cross_ss)
-		SKIP(return, "needs CONFIG_MODIFY_LDT_SYSCALL and CONFIG_X86_16BIT");
+	SKIP_IF(return, use_ldt_stack(variant->way));
 	for (i = 0; i < ROUNDS; i++)
 		EXPECT_TRUE(cross(variant->way));
 }
@@ -84,37 +79,22 @@ TEST(nmi)
 }
 
 #ifdef __x86_64__
-/* Returns 0 or an errno. */
-static int try_watchpoint(uint64_t addr)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_BREAKPOINT,
-		.size = sizeof(attr),
-		.disabled = 1,
-		.bp_type = HW_BREAKPOINT_RW,
-		.bp_addr = addr,
-		.bp_len = HW_BREAKPOINT_LEN_8,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-
-	return fd < 0 ? errno : close(fd);
-}
-
 /* The paranoid exit touches the word, so a #DB on it would recurse. */
 TEST(no_watchpoint_on_user_cr3)
 {
 	uint64_t word, base;
 
-	SKIP_IF(why_no_kcore());
+	SKIP_IF(return, why_no_kcore());
 	word = kernel_symbol("pti_user_cr3");
 	if (!word)
 		SKIP(return, "needs CONFIG_LEAN_PTI and CONFIG_KALLSYMS_ALL");
 	if (!kernel_read(kernel_symbol("__per_cpu_offset"), &base, sizeof(base)))
 		SKIP(return, "needs CONFIG_SMP");
-	if (try_watchpoint(kernel_symbol("jiffies_64")))
+	if (open_breakpoint(kernel_symbol("jiffies_64"), HW_BREAKPOINT_RW, false) < 0)
 		SKIP(return, "no kernel address can be watched");
 
-	EXPECT_EQ(EINVAL, try_watchpoint(base + word));
+	EXPECT_EQ(-1, open_breakpoint(base + word, HW_BREAKPOINT_RW, false));
+	EXPECT_EQ(EINVAL, errno);
 }
 #endif
 

@@ -42,7 +42,7 @@ FIXTURE(knobs) {};
 
 FIXTURE_SETUP(knobs)
 {
-	SKIP_IF(why_no_debugfs());
+	SKIP_IF(return, why_no_debugfs());
 }
 
 FIXTURE_TEARDOWN(knobs)

@@ -46,7 +46,7 @@ TEST(espfix_page_is_zeroed)
 	char page[PAGE_SIZE];
 	long used = 0, i;
 
-	SKIP_IF(why_no_kcore());
+	SKIP_IF(return, why_no_kcore());
 	pages = kernel_symbol("espfix_pages");
 	if (!pages)
 		SKIP(return, "needs CONFIG_X86_ESPFIX64 and CONFIG_KALLSYMS_ALL");

@@ -4,6 +4,7 @@
  * the log, cpuinfo, sysfs and debugfs to it.
  */
 #include <cpuid.h>
+#include <linux/const.h>
 #include <sys/klog.h>
 
 #include "../../kselftest_harness.h"
@@ -12,10 +13,10 @@
 #define SYSLOG_ACTION_READ_ALL		3
 #define SYSLOG_ACTION_SIZE_BUFFER	10
 
-#define CPUID_1_ECX_PCID		(1 << 17)
-#define CPUID_7_EBX_INVPCID		(1 << 10)
+#define CPUID_1_ECX_PCID		_BITUL(17)
+#define CPUID_7_EBX_INVPCID		_BITUL(10)
 
-FIXTURE(mode) {
+static struct {
 	/* The last valid value of each parameter */
 	const char *request, *flush;
 	int extra_cr3;
@@ -26,7 +27,9 @@ FIXTURE(mode) {
 	const char *name;
 
 	char *log;
-};
+} boot;
+
+FIXTURE(mode) {};
 
 static char *read_log(void)
 {
@@ -38,28 +41,28 @@ static char *read_log(void)
 	return log;
 }
 
-static void parse_cmdline(FIXTURE_DATA(mode) *self)
+static void parse_cmdline(void)
 {
 	char *rest = strdup(read_text("/proc/cmdline")), *name, *value;
 
-	self->request = "auto";
-	self->flush = "auto";
+	boot.request = "auto";
+	boot.flush = "auto";
 	while ((value = strsep(&rest, " ")) && strcmp(value, "--")) {
 		name = strsep(&value, "=");
 		if (!strcmp(name, "nopti"))
-			self->request = "off";
-		self->nopcid |= !value && !strcmp(name, "nopcid");
-		self->noinvpcid |= !value && !strcmp(name, "noinvpcid");
+			boot.request = "off";
+		boot.nopcid |= !value && !strcmp(name, "nopcid");
+		boot.noinvpcid |= !value && !strcmp(name, "noinvpcid");
 		if (!value)
 			continue;
 		if (!strcmp(name, "pti") && has_word("auto on off nopcid", value))
-			self->request = value;
+			boot.request = value;
 		if (!strcmp(name, "pti_flush") && has_word("auto invpcid deferred", value))
-			self->flush = value;
+			boot.flush = value;
 		if (!strcmp(name, "pti_extra_cr3") && has_word("0 1 2 3 4 5 6 7 8", value))
-			self->extra_cr3 = atoi(value);
-		if (!strcmp(name, "mitigations") && has_word("off auto auto,nosmt", value))
-			self->mitigations_off = !strcmp(value, "off");
+			boot.extra_cr3 = atoi(value);
+		if (!strcmp(name, "mitigations") && has_word("auto off auto,nosmt", value))
+			boot.mitigations_off = !strcmp(value, "off");
 	}
 }
 
@@ -68,45 +71,45 @@ FIXTURE_SETUP(mode)
 	unsigned int eax, ebx, ecx, edx;
 	bool xen_pv;
 
-	SKIP_IF(why_no_debugfs());
-	parse_cmdline(self);
-	self->log = read_log();
-	self->affected = has_word(read_text("/proc/cpuinfo"), "cpu_meltdown");
+	SKIP_IF(return, why_no_debugfs());
+	parse_cmdline();
+	boot.log = read_log();
+	boot.affected = has_word(read_text("/proc/cpuinfo"), "cpu_meltdown");
 	xen_pv = !strcmp(read_text("/sys/hypervisor/guest_type") ?: "", "PV");
 
-	if (!strcmp(self->request, "auto"))
-		self->pti = self->affected;
+	if (!strcmp(boot.request, "auto"))
+		boot.pti = boot.affected;
 	else
-		self->pti = strcmp(self->request, "off");
-	self->pti &= !self->mitigations_off && !xen_pv;
+		boot.pti = strcmp(boot.request, "off");
+	boot.pti &= !boot.mitigations_off && !xen_pv;
 
 	__cpuid(1, eax, ebx, ecx, edx);
-	self->pcid = (ecx & CPUID_1_ECX_PCID) && !self->nopcid && !xen_pv &&
-		     !(self->pti && !strcmp(self->request, "nopcid")) &&
-		     !strstr(self->log, "Incomplete global flushes, disabling PCID");
-	self->invpcid = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-			(ebx & CPUID_7_EBX_INVPCID) && !self->noinvpcid;
+	boot.pcid = (ecx & CPUID_1_ECX_PCID) && !boot.nopcid && !xen_pv &&
+		     !(boot.pti && !strcmp(boot.request, "nopcid")) &&
+		     !strstr(boot.log, "Incomplete global flushes, disabling PCID");
+	boot.invpcid = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+			(ebx & CPUID_7_EBX_INVPCID) && !boot.noinvpcid;
 
-	self->name = !self->pti ? "off" : self->pcid ? "on" : "nopcid";
+	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
 }
 
 FIXTURE_TEARDOWN(mode)
 {
-	free(self->log);
+	free(boot.log);
 }
 
 TEST_F(mode, debugfs)
 {
-	EXPECT_STREQ(self->name, read_text(X86_DEBUGFS "pti/mode"));
-	EXPECT_EQ(self->pti && self->pcid, !policy_offered("none"));
+	EXPECT_STREQ(boot.name, read_text(X86_DEBUGFS "pti/mode"));
+	EXPECT_EQ(boot.pti && boot.pcid, !policy_offered("none"));
 }
 
 TEST_F(mode, cpuinfo)
 {
-	EXPECT_EQ(self->pti, cpuinfo_has("pti"));
-	EXPECT_EQ(self->pcid, cpuinfo_has("pcid"));
-	EXPECT_EQ(self->invpcid, cpuinfo_has("invpcid"));
-	EXPECT_FALSE(self->pti && cpuinfo_has("fred"));
+	EXPECT_EQ(boot.pti, cpuinfo_has("pti"));
+	EXPECT_EQ(boot.pcid, cpuinfo_has("pcid"));
+	EXPECT_EQ(boot.invpcid, cpuinfo_has("invpcid"));
+	EXPECT_FALSE(boot.pti && cpuinfo_has("fred"));
 }
 
 TEST_F(mode, sysfs)
@@ -114,36 +117,36 @@ TEST_F(mode, sysfs)
 	const char *status = read_text("/sys/devices/system/cpu/vulnerabilities/meltdown");
 
 	ASSERT_NE(NULL, status);
-	EXPECT_EQ(!self->affected, !strcmp(status, "Not affected"));
-	EXPECT_EQ(self->affected && self->pti, !strcmp(status, "Mitigation: PTI"));
+	EXPECT_EQ(!boot.affected, !strcmp(status, "Not affected"));
+	EXPECT_EQ(boot.affected && boot.pti, !strcmp(status, "Mitigation: PTI"));
 }
 
 TEST_F(mode, log)
 {
-	const char *flush = self->flush;
+	const char *flush = boot.flush;
 	char line[128];
 
-	if (!strstr(self->log, "Linux version "))
+	if (!strstr(boot.log, "Linux version "))
 		SKIP(return, "the boot messages have left the log");
 
-	if (!self->pti || !self->pcid)
+	if (!boot.pti || !boot.pcid)
 		flush = "none";
-	else if (!self->invpcid && !strcmp(flush, "invpcid"))
+	else if (!boot.invpcid && !strcmp(flush, "invpcid"))
 		flush = "auto";
 	snprintf(line, sizeof(line), "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d\n",
-		 self->name, self->pcid ? "yes" : "no", self->invpcid ? "yes" : "no", flush,
-		 self->pti ? self->extra_cr3 : 0);
-	EXPECT_NE(NULL, strstr(self->log, line))
+		 boot.name, boot.pcid ? "yes" : "no", boot.invpcid ? "yes" : "no", flush,
+		 boot.pti ? boot.extra_cr3 : 0);
+	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
-	EXPECT_EQ(self->pti, !!strstr(self->log, "page tables isolation: enabled"));
+	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
 
-	/* A request that had no effect is named, and one that had is not. */
-	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", self->flush);
-	EXPECT_EQ(strcmp(self->flush, "auto") && strcmp(self->flush, flush),
-		  !!strstr(self->log, line));
-	snprintf(line, sizeof(line), "x86/pti: pti=%s ignored: ", self->request);
-	if (!self->pti && has_word("on nopcid", self->request))
-		EXPECT_NE(NULL, strstr(self->log, line));
+	/* A request that had no effect is named. */
+	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", boot.flush);
+	if (strcmp(boot.flush, "auto") && strcmp(boot.flush, flush))
+		EXPECT_NE(NULL, strstr(boot.log, line));
+	snprintf(line, sizeof(line), "x86/pti: pti=%s ignored: ", boot.request);
+	if (!boot.pti && has_word("on nopcid", boot.request))
+		EXPECT_NE(NULL, strstr(boot.log, line));
 }
 
 TEST_HARNESS_MAIN

@@ -416,7 +416,7 @@ TEST_F_TIMEOUT(stale, policy_flipping, 120)
 {
 	int flipper, i;
 
-	SKIP_IF(why_no_policies());
+	SKIP_IF(return, why_no_policies());
 	policy_name = "flipping";
 	flipper = start_flipping();
 	for (i = 0; i < 3; i++) {

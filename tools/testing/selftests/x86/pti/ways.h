@@ -29,7 +29,7 @@ FIXTURE_VARIANT_ADD(way, interrupt)		{ &way_interrupt };
 
 FIXTURE_SETUP(way)
 {
-	SKIP_IF(cross_init(variant->way));
+	SKIP_IF(return, cross_init(variant->way));
 }
 
 FIXTURE_TEARDOWN(way)

@@ -8,13 +8,18 @@
 
 static __thread sigjmp_buf *recovery;
 
-static void on_fault(int sig)
+void recover_from_fault(void)
 {
 	sigjmp_buf *env = recovery;
 
 	recovery = NULL;
 	if (env)
 		siglongjmp(*env, 1);
+}
+
+static void on_fault(int sig)
+{
+	recover_from_fault();
 	/* Not one of ours: let it happen again, and kill. */
 	signal(sig, SIG_DFL);
 }

@@ -8,6 +8,9 @@
 /* Install the SIGSEGV handler that the two below need. */
 void catch_faults(void);
 
+/* For another SIGSEGV handler, with SA_NODEFER: returns unless one of them faulted. */
+void recover_from_fault(void);
+
 bool try_read(const void *addr, unsigned long *value);
 bool try_write(void *addr, unsigned long value);
 

@@ -2,6 +2,7 @@
 #include <asm/ldt.h>
 #include <err.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -12,6 +13,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "access.h"
 #include "cross.h"
 #include "system.h"
 
@@ -20,22 +22,18 @@
 #define VSYSCALL_TIME		0xffffffffff600400ULL
 #define NR_GETPPID_64		110
 #define NR_GETPPID_32		64
+#define NR_MPROTECT_64		10
+#define NR_MPROTECT_32		125
 
 /* Shared with cross_asm.S */
 struct regs {
 	unsigned long gpr[NR_REGS], flags, sp;
 } cross_in, cross_out;
-unsigned long cross_page[PAGE_SIZE / sizeof(long)] __attribute__((aligned(PAGE_SIZE)));
+alignas(PAGE_SIZE) unsigned long cross_page[PAGE_SIZE / sizeof(long)];
 const void *cross_target;
 unsigned long cross_flags;
 unsigned short cross_ss;
 int crossing;
-
-void cross_asm(const char *code);
-
-#define DEFINE_WAY(name, ...)					\
-	extern const char code_##name[], next_##name[];		\
-	const struct way way_##name = { code_##name, next_##name, __VA_ARGS__ }
 
 DEFINE_WAY(int80, .abi = ABI_32);
 DEFINE_WAY(page_fault);
@@ -53,7 +51,7 @@ DEFINE_WAY(vsyscall, .is_call = true);
 DEFINE_WAY(vdso, .abi = ABI_32, .is_call = true);
 #endif
 
-bool (*cross_signal_hook)(int sig, void *context);
+bool (*cross_signal_hook)(int sig, siginfo_t *info, void *context);
 
 static const struct way *current;
 static unsigned short flat_ss;
@@ -63,13 +61,16 @@ static void on_signal(int sig, siginfo_t *info, void *context)
 {
 	greg_t *ip = &((ucontext_t *)context)->uc_mcontext.gregs[REG_IP];
 
+	if (sig == SIGSEGV)
+		recover_from_fault();
+
 	if (sig == SIGALRM) {
 		/* The timer repeats, in case this is too early. */
 		if (crossing && cross_target != current->next) {
 			cross_target = current->next;
 			nr_signals++;
 		}
-	} else if (!cross_signal_hook || !cross_signal_hook(sig, context)) {
+	} else if (!cross_signal_hook || !cross_signal_hook(sig, info, context)) {
 		if (!current || sig != current->signal ||
 		    (*ip != (greg_t)current->code && *ip != (greg_t)current->next))
 			errx(1, "unexpected signal %d at %#lx", sig, (unsigned long)*ip);
@@ -96,7 +97,10 @@ const char *cross_init(const struct way *way)
 {
 	static const int signals[] = { SIGILL, SIGSEGV, SIGBUS, SIGTRAP, SIGALRM };
 	static char stack[1 << 16];
-	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	struct sigaction action = {
+		.sa_sigaction = on_signal,
+		.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER,
+	};
 	stack_t alternate = { .ss_sp = stack, .ss_size = sizeof(stack) };
 	int i;
 
@@ -104,7 +108,6 @@ const char *cross_init(const struct way *way)
 	cross_ss = flat_ss;
 	if (sigaltstack(&alternate, NULL))
 		err(1, "sigaltstack");
-	sigfillset(&action.sa_mask);
 	for (i = 0; i < sizeof(signals) / sizeof(*signals); i++)
 		sigaction(signals[i], &action, NULL);
 
@@ -130,7 +133,7 @@ static void fill_registers(void)
 	int i;
 
 	for (i = 0; i < NR_REGS; i++)
-		cross_in.gpr[i] = (unsigned long)0x0123456789abcdefULL * (2 * i + 1);
+		cross_in.gpr[i] = 0x0123456789abcdefULL * (2 * i + 1);
 	cross_in.flags = FLAGS_PATTERN | cross_flags;
 }
 
@@ -169,7 +172,19 @@ bool cross_syscall(const struct way *way, long nr_64, long nr_32,
 		cross_in.gpr[arg_regs[way->abi][i]] = args[i];
 	cross_target = (void *)getauxval(AT_SYSINFO);
 
-	return run(way) & same("result of system call", cross_in.gpr[AX], result, cross_out.gpr[AX]);
+	return run(way) & same("result of call", cross_in.gpr[AX], result, cross_out.gpr[AX]);
+}
+
+bool cross_flushing(const struct way *way)
+{
+	/* Static, so that a 32-bit system call can name it. */
+	static alignas(PAGE_SIZE) char page[PAGE_SIZE];
+	unsigned long args[3] = { (unsigned long)page, PAGE_SIZE, PROT_READ };
+
+	if (mprotect(page, PAGE_SIZE, PROT_READ | PROT_WRITE) || !try_write(page, 1))
+		errx(1, "cannot make a page writable");
+	return cross_syscall(way, NR_MPROTECT_64, NR_MPROTECT_32, args, 0) &&
+	       same("write access to page", 0, false, try_write(page, 2));
 }
 
 static bool cross_vsyscall(const struct way *way)
@@ -186,7 +201,7 @@ static bool cross_vsyscall(const struct way *way)
 bool cross(const struct way *way)
 {
 	/* Long enough for a tick, which returns without a signal, to come first. */
-	struct itimerval timer = { { 0, 12000 }, { 0, 12000 } }, stop = {};
+	struct itimerval timer = { { 0, 6000 }, { 0, 6000 } }, stop = {};
 	bool ok;
 
 	if (way->abi)
@@ -219,4 +234,10 @@ unsigned short ldt_stack(int entry, bool is_16bit, bool present)
 	};
 
 	return syscall(SYS_modify_ldt, 0x11, &desc, sizeof(desc)) ? 0 : entry << 3 | 7;
+}
+
+const char *use_ldt_stack(const struct way *way)
+{
+	cross_ss = ldt_stack(0, !way->is_call, true);
+	return cross_ss ? NULL : NO_LDT_STACK;
 }

@@ -3,6 +3,7 @@
 #ifndef PTI_CROSS_H
 #define PTI_CROSS_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 #ifdef __x86_64__
@@ -14,6 +15,8 @@
 enum { AX, BX, CX, DX, SI, DI, BP, R8, R9, R10, R11 };
 
 struct way {
+	const char *name;
+
 	/* The instruction that enters the kernel, and the one after it. */
 	const char *code, *next;
 
@@ -36,6 +39,12 @@ extern const struct way way_int80, way_page_fault, way_invalid_opcode, way_prote
 extern const struct way way_syscall, way_vsyscall;	/* 64-bit */
 extern const struct way way_vdso;			/* 32-bit: SYSENTER or SYSCALL */
 
+/* For cross.c alone: what is in cross_asm.S. */
+void cross_asm(const char *code);
+#define DEFINE_WAY(name, ...)					\
+	extern const char code_##name[], next_##name[];		\
+	const struct way way_##name = { #name, code_##name, next_##name, __VA_ARGS__ }
+
 /* Set to 1 just before the way's instruction, and to 0 after it. */
 extern int crossing;
 
@@ -44,7 +53,7 @@ extern unsigned long cross_flags;
 extern unsigned short cross_ss;
 
 /* Called first for each signal but SIGALRM. Returns true if it took care of it. */
-extern bool (*cross_signal_hook)(int sig, void *context);
+extern bool (*cross_signal_hook)(int sig, siginfo_t *info, void *context);
 
 /* Install the signal handlers. Returns why @way cannot be taken, or NULL. */
 const char *cross_init(const struct way *way);
@@ -56,7 +65,15 @@ bool cross(const struct way *way);
 bool cross_syscall(const struct way *way, long nr_64, long nr_32,
 		   const unsigned long args[3], long result);
 
+/* mprotect() a page that is in the TLB, and check that the exit leaves it read-only. */
+bool cross_flushing(const struct way *way);
+
 /* Make LDT entry @entry a stack segment, and return its selector, or 0. */
 unsigned short ldt_stack(int entry, bool is_16bit, bool present);
+
+#define NO_LDT_STACK	"needs CONFIG_MODIFY_LDT_SYSCALL and CONFIG_X86_16BIT"
+
+/* Cross on LDT entry 0, which is 16-bit if @way can do that. Returns why not, or NULL. */
+const char *use_ldt_stack(const struct way *way);
 
 #endif /* PTI_CROSS_H */

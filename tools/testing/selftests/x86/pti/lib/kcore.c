@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <fcntl.h>
+#include <linux/elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,9 +42,9 @@ uint64_t kernel_symbol(const char *name)
 bool kernel_read(uint64_t addr, void *buf, size_t len)
 {
 	int fd = open("/proc/kcore", O_RDONLY), i;
-	Elf64_Ehdr elf = {};
+	struct elf64_hdr elf = {};
 	bool done = false;
-	Elf64_Phdr part;
+	struct elf64_phdr part;
 
 	if (pread(fd, &elf, sizeof(elf), 0) < 0)
 		elf.e_phnum = 0;

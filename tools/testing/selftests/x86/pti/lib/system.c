@@ -2,9 +2,11 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "system.h"
@@ -113,4 +115,21 @@ void pin_to_cpu(int nth)
 	CPU_SET(cpu, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "sched_setaffinity");
+}
+
+int open_breakpoint(unsigned long addr, int type, bool enabled)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attr),
+		.disabled = !enabled,
+		/* Only addresses in the kernel's half need the right to see the kernel. */
+		.exclude_kernel = sizeof(long) == 4 || (long)addr >= 0,
+		.bp_type = type,
+		.bp_addr = addr,
+		/* For an instruction it is the kernel's sizeof(long). */
+		.bp_len = type == HW_BREAKPOINT_X ? 8 : HW_BREAKPOINT_LEN_4,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 }

@@ -3,6 +3,7 @@
 #ifndef PTI_SYSTEM_H
 #define PTI_SYSTEM_H
 
+#include <linux/hw_breakpoint.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -31,11 +32,15 @@ long long pti_stat(const char *name);
 int nr_cpus(void);
 void pin_to_cpu(int nth);
 
-#define SKIP_IF(why) do {				\
+/* A hardware breakpoint on the calling thread, as a perf event. Returns its fd, or -1. */
+int open_breakpoint(unsigned long addr, int type, bool enabled);
+
+/* The harness's SKIP(), if @why is not NULL. */
+#define SKIP_IF(statement, why) do {			\
 	const char *__why = (why);			\
 							\
 	if (__why)					\
-		SKIP(return, "%s", __why);		\
+		SKIP(statement, "%s", __why);		\
 } while (0)
 
 #endif /* PTI_SYSTEM_H */

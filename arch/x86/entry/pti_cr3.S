@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The CR3 switches of CONFIG_LEAN_PTI, for calling.h.
+ * The CR3 switches of CONFIG_LEAN_PTI. calling.h includes this file.
  *
  * Each macro runs with interrupts off and clobbers the arithmetic flags. With
  * PTI off it is one jump. With PTI on its first instruction replaces that
@@ -9,9 +9,6 @@
  * pti_user_cr3 is described in arch/x86/mm/pti/user_cr3.c. Reaching it takes
  * the kernel's GSBASE and the kernel's CR3.
  */
-#ifndef _X86_ENTRY_PTI_CR3_H
-#define _X86_ENTRY_PTI_CR3_H
-
 #include <asm/pti_cr3.h>
 
 /* For use in ALTERNATIVE, whose strings the preprocessor does not expand. */
@@ -113,5 +110,3 @@
 	movq	\save_reg, %cr3
 .Lend_\@:
 .endm
-
-#endif /* _X86_ENTRY_PTI_CR3_H */

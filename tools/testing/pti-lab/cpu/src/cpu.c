@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Set a test CPU up, count its events, and answer the guest's commands. */
+#include "lab.h"
+
+#include "qapi/error.h"
+#include "sysemu/cpu-timers.h"
+
+#define MAX_TLB_ENTRIES		(4096U * 1024)
+#define WALK_CACHE_SETS		512
+#define WALK_CACHE_WAYS		32
+#define CPUID_7_1_EAX_FRED	BIT(17)
+
+bool lab_realize(X86CPU *cpu, Error **errp)
+{
+	const struct lab_options *opt = &cpu->lab;
+	CPUX86State *env = &cpu->env;
+	struct lab_cpu *lab;
+
+	if (!is_power_of_2(opt->tlb_sets)) {
+		error_setg(errp, "lab-tlb-sets=%u is not a power of two", opt->tlb_sets);
+		return false;
+	}
+	if (!opt->tlb_ways || opt->tlb_ways > MAX_TLB_ENTRIES / opt->tlb_sets) {
+		error_setg(errp, "lab-tlb-ways=%u does not make 1 to %u entries",
+			   opt->tlb_ways, MAX_TLB_ENTRIES);
+		return false;
+	}
+
+	lab = g_new0(struct lab_cpu, 1);
+	cache_setup(&lab->tlb, env, opt->tlb_sets, opt->tlb_ways);
+	lab->tlb.is_tlb = true;
+	lab->tlb.lru = opt->tlb_lru;
+	cache_setup(&lab->walks, env, WALK_CACHE_SETS, WALK_CACHE_WAYS);
+	lab->random = g_rand_new_with_seed_array((uint32_t[]){ opt->seed, cpu->apic_id }, 2);
+	lab->recorded = g_hash_table_new(NULL, NULL);
+	env->lab = lab;
+	return true;
+}
+
+/* Under -icount, an event's modelled cost advances the guest's clock. */
+void lab_count(CPUX86State *env, enum lab_event event)
+{
+	env->lab->counts[event]++;
+	if (options(env)->cost[event] && icount_enabled())
+		icount_charge(env_cpu(env), options(env)->cost[event]);
+}
+
+static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint32_t b)
+{
+	switch (command) {
+	case LAB_HELLO:
+		return LAB_LEAF;
+	case LAB_COUNT:
+		if (a == LAB_INSTRUCTIONS)
+			return env->lab_instructions;
+		return a < LAB_NR_EVENTS ? env->lab->counts[a] : 0;
+	case LAB_IN_REACH:
+		return is_cached(env, a) || prefetch_translation(env, a);
+	default:
+		return inject_command(env, command, a, b);
+	}
+}
+
+/* FRED is only claimed: a kernel that goes on to enable it faults. */
+static void claim_fred(CPUX86State *env, uint32_t subleaf)
+{
+	uint32_t eax, ebx, ecx, edx;
+
+	cpu_x86_cpuid(env, 7, subleaf, &eax, &ebx, &ecx, &edx);
+	env->regs[R_EAX] = subleaf ? eax | CPUID_7_1_EAX_FRED : MAX(eax, 1);
+	env->regs[R_EBX] = ebx;
+	env->regs[R_ECX] = ecx;
+	env->regs[R_EDX] = edx;
+}
+
+/* Returns whether this CPUID is dealt with. */
+bool lab_cpuid(CPUX86State *env)
+{
+	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
+	uint64_t result;
+
+	if (leaf == 7 && subleaf <= 1 && options(env)->claim_fred) {
+		claim_fred(env, subleaf);
+		return true;
+	}
+	if (leaf != LAB_LEAF)
+		return false;
+
+	result = run_command(env, subleaf, deposit64(env->regs[R_EDI], 32, 32, env->regs[R_EBX]),
+			     env->regs[R_ESI]);
+	env->regs[R_EAX] = (uint32_t)result;
+	env->regs[R_EDX] = result >> 32;
+	return true;
+}

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+i386_softmmu_ss.add(files(
+  'cache.c',
+  'cpu.c',
+  'inject.c',
+  'invalidate.c',
+  'speculate.c',
+  'walk.c',
+))

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Send an NMI, and then a machine check, at each instruction boundary of each
+ * entry and exit path in turn, and check that the crossing still works.
+ *
+ * The test CPU records which boundaries of the entry text an operation passes,
+ * and then injects at one of them for each further run of it. The 32-bit and
+ * the 64-bit program add up their tallies in a file.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "lib/kcore.h"
+#include "lib/stepping.h"
+#include "lib/system.h"
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define MAX_TEXT	65536
+/* A path is what all recordings have, which leaves stray interrupts out. */
+#define RECORDINGS	5
+#define MAX_TRIES	50
+
+struct step {
+	uint64_t address;
+	enum lab_action action;
+};
+
+struct operation {
+	const char *name;
+	const struct way *way;
+	bool (*run)(const struct way *way);
+	/* What happens first, up to an address of 0 */
+	struct step steps[5];
+};
+
+static uint64_t text;
+static size_t text_size;
+
+/* For each byte of the entry text, a bit for each action. LAB_PASS means reached. */
+static struct { unsigned char done[MAX_TEXT]; unsigned int injections; } *tally;
+
+static uint64_t address_of(const char *name)
+{
+	uint64_t address = kernel_symbol(name);
+
+	if (!address)
+		errx(1, "the kernel has no symbol %s", name);
+	return address;
+}
+
+static void watch_code(uint64_t address, size_t length)
+{
+	if (!lab_command(LAB_WATCH, address, length))
+		errx(1, "the test CPU cannot watch any more code");
+}
+
+/* Set the operation's own steps up, and return how many they are. */
+static int prepare(const struct operation *op)
+{
+	uint64_t start = (uintptr_t)op->way->code;
+	int i, gate = op->steps[0].address != start;
+
+	lab_command(LAB_RESET, 0, 0);
+	if (gate)
+		lab_command(LAB_ADD_STEP, start, LAB_PASS);
+	for (i = 0; op->steps[i].address; i++)
+		lab_command(LAB_ADD_STEP, op->steps[i].address, op->steps[i].action);
+	return gate + i;
+}
+
+/* Run the operation. Returns whether all of @nr_steps were taken. */
+static bool run(const struct operation *op, int nr_steps, const char *event, size_t offset)
+{
+	bool ok = op->run(op->way);
+	int taken = lab_command(LAB_STEPS_TAKEN, 0, 0);
+
+	if (!ok)
+		errx(1, "%s failed with %s at __entry_text_start+%#zx", op->name, event, offset);
+	return taken == nr_steps;
+}
+
+static void find_path(const struct operation *op, enum lab_action action, bool *path)
+{
+	int recordings = 0, tries = 0, nr_steps;
+	size_t i;
+
+	memset(path, true, text_size);
+	while (recordings < RECORDINGS) {
+		if (tries++ == MAX_TRIES)
+			errx(1, "%s does not take its steps", op->name);
+		nr_steps = prepare(op);
+		lab_command(LAB_RECORD, (uintptr_t)op->way->next, action);
+		if (!run(op, nr_steps, "nothing", 0))
+			continue;
+		for (i = 0; i < text_size; i++)
+			path[i] = path[i] && lab_command(LAB_WAS_RECORDED, text + i, 0);
+		recordings++;
+	}
+	if (!memchr(path, true, text_size))
+		errx(1, "%s passes no boundary", op->name);
+}
+
+static void inject(const struct operation *op, enum lab_action action, size_t offset)
+{
+	const char *event = action == LAB_NMI ? "an NMI" : "a machine check";
+	int tries, nr_steps;
+
+	for (tries = 0; tries < MAX_TRIES; tries++) {
+		nr_steps = prepare(op);
+		lab_command(LAB_ADD_STEP, text + offset, action);
+		if (run(op, nr_steps + 1, event, offset)) {
+			tally->injections++;
+			return;
+		}
+	}
+	errx(1, "%s never met %s at __entry_text_start+%#zx", op->name, event, offset);
+}
+
+static void sweep(const struct operation *op)
+{
+	/* Linux cannot survive a machine check inside another: they share a stack. */
+	enum lab_action action, last = op->steps[0].action == LAB_MACHINE_CHECK ?
+				       LAB_NMI : LAB_MACHINE_CHECK;
+	static bool path[MAX_TEXT];
+	size_t i;
+
+	/* The ways are a few bytes each, side by side. */
+	watch_code((uintptr_t)op->way->code & ~0xff, 0x200);
+	for (action = LAB_PASS; action <= last; action++) {
+		find_path(op, action, path);
+		for (i = 0; i < text_size; i++) {
+			if (!path[i])
+				continue;
+			if (action != LAB_PASS)
+				inject(op, action, i);
+			tally->done[i] |= 1 << action;
+		}
+	}
+	lab_command(LAB_RESET, 0, 0);
+}
+
+/* A system call crosses with a flush to lose. */
+static bool cross_plainly(const struct way *way)
+{
+	return way->abi ? cross_flushing(way) : cross(way);
+}
+
+static bool cross_on_ldt(const struct way *way)
+{
+	unsigned short flat = cross_ss;
+	bool ok;
+
+	cross_ss = 7;
+	ok = cross_plainly(way);
+	cross_ss = flat;
+	return ok;
+}
+
+static bool cross_bad_cs(const struct way *way) { return cross_stepping(way, BAD_CS); }
+static bool cross_bad_ss(const struct way *way) { return cross_stepping(way, BAD_LDT_SS); }
+
+/* The first event, then each boundary of its handler and of what is left of the call. */
+static void sweep_nested(const struct way *way, const char *name, uint64_t at)
+{
+	struct step nmi = { at, LAB_NMI }, unblock = { address_of("exc_nmi"), LAB_UNBLOCK_NMI };
+	struct operation op = { name, way, cross_plainly, { { at, LAB_MACHINE_CHECK } } };
+
+	watch_code(unblock.address, 1);
+	sweep(&op);
+	op.steps[0] = nmi;
+	sweep(&op);
+	op.steps[1] = unblock;
+	sweep(&op);
+
+	/* An NMI within an NMI from the kernel makes the first one repeat. */
+	if (at - text < text_size) {
+		op.steps[2] = (struct step){ address_of("nmi_restore"), LAB_NMI };
+		sweep(&op);
+	}
+}
+
+static void sweep_everything(void)
+{
+#ifdef __x86_64__
+	const struct way *fast = &way_syscall, *ways[] = { &way_syscall, &way_vsyscall,
+#else
+	const struct way *fast = &way_vdso, *ways[] = { &way_vdso,
+#endif
+		&way_int80, &way_page_fault, &way_invalid_opcode, &way_protection_fault,
+		&way_breakpoint, &way_debug, &way_interrupt,
+	};
+	const char *why;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(ways); i++) {
+		why = cross_init(ways[i]);
+		if (why || !ldt_stack(0, !ways[i]->is_call, true))
+			errx(1, "%s", why ?: NO_LDT_STACK);
+		sweep(&(struct operation){ ways[i]->name, ways[i], cross_plainly });
+		sweep(&(struct operation){ ways[i]->name, ways[i], cross_on_ldt });
+	}
+
+	sweep(&(struct operation){ "a bad CS", fast, cross_bad_cs });
+	sweep(&(struct operation){ "a bad SS", fast, cross_bad_ss });
+
+	sweep_nested(fast, "an event in user mode", (uintptr_t)fast->code);
+	if (fast->abi == ABI_64) {
+		sweep_nested(fast, "an event on entry", address_of("entry_SYSCALL_64"));
+		sweep_nested(fast, "an event midway", address_of("syscall_return_via_sysret"));
+		sweep_nested(fast, "an event on exit", address_of("entry_SYSRETQ_unsafe_stack"));
+	}
+}
+
+static int count(int actions)
+{
+	int boundaries = 0;
+	size_t i;
+
+	for (i = 0; i < text_size; i++)
+		boundaries += !!(tally->done[i] & actions);
+	return boundaries;
+}
+
+static void print_tally(void)
+{
+	int reached = count(1 << LAB_PASS), either = 1 << LAB_NMI | 1 << LAB_MACHINE_CHECK;
+	static unsigned char code[MAX_TEXT];
+	int writes = 0, writes_hit = 0;
+	size_t i;
+
+	/* MOV to CR3, perhaps after a REX prefix */
+	if (!kernel_read(text, code, text_size))
+		errx(1, "cannot read the entry text");
+	for (i = 1; i + 2 < text_size; i++) {
+		if (code[i] == 0x0f && code[i + 1] == 0x22 && (code[i + 2] & 0xf8) == 0xd8) {
+			writes++;
+			writes_hit += !!(tally->done[i - (code[i - 1] == 0x41)] & either);
+		}
+	}
+
+	printf("report: %d of %d boundaries hit (NMI %d, machine check %d) in %u injections\n",
+	       count(either), reached, count(1 << LAB_NMI), count(1 << LAB_MACHINE_CHECK),
+	       tally->injections);
+	printf("%d of the entry text's %d CR3 writes hit\n", writes_hit, writes);
+	for (i = 0; i < text_size; i++) {
+		if (tally->done[i] == 1 << LAB_PASS)
+			errx(1, "nothing hit __entry_text_start+%#zx", i);
+	}
+}
+
+int main(void)
+{
+	int fd = open("/tmp/sweep", O_RDWR | O_CREAT, 0600);
+
+	if (lab_command(LAB_HELLO, 0, 0) != LAB_LEAF)
+		errx(1, "this is not the test CPU");
+	if (fd < 0 || ftruncate(fd, sizeof(*tally)))
+		err(1, "/tmp/sweep");
+	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	text = address_of("__entry_text_start");
+	text_size = address_of("__entry_text_end") - text;
+	if (text_size > MAX_TEXT)
+		errx(1, "the entry text has outgrown MAX_TEXT");
+	pin_to_cpu(0);
+	watch_code(text, text_size);
+
+	sweep_everything();
+	if (sizeof(long) == 8)
+		print_tally();
+	return 0;
+}

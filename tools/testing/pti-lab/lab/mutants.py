@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build kernels that each lack one step, and check that a test notices."""
+
+import queue
+import subprocess
+import threading
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from . import BUILD, TOP, LabError, datafile
+from .jobs import Job
+from .matrix import RUN_KEYS, Cell, Matrix, load_cells
+from .results import Result, check
+
+# More builds than this at once gain nothing on two cores, and each takes a tree.
+SLOTS = 2
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    file: str
+    old: str
+    new: str
+    cell: Cell
+    killed_by: str
+    # A run that must not notice, to show what the kill depends on
+    control: Cell | None
+
+    def mutate(self, text: str) -> str:
+        if (count := text.count(self.old)) != 1:
+            raise LabError(f"it no longer applies: {self.file} has its old text {count} times")
+        if self.old == self.new:
+            raise LabError("it changes nothing")
+        return text.replace(self.old, self.new)
+
+
+def load_run(table: datafile.Table, name: str, where: str) -> Cell:
+    cells = load_cells({"timeout": 120, "pti": "on", **table, "name": name}, where)
+    if len(cells) != 1:
+        raise LabError(f"{where}: a mutant runs on one machine")
+    return cells[0]
+
+
+def load(path: Path) -> list[Mutant]:
+    mutants = []
+    for name, table in datafile.load(path).items():
+        where = f"{path.name}: {name}"
+        datafile.check_keys(
+            table, where, ["file", "old", "new", "killed_by"], [*RUN_KEYS, "survives"]
+        )
+        run = {key: value for key, value in table.items() if key in RUN_KEYS}
+        control = table.get("survives")
+        mutants.append(
+            Mutant(
+                name=name,
+                file=table["file"],
+                old=table["old"],
+                new=table["new"],
+                cell=load_run(run, "run", where),
+                killed_by=table["killed_by"],
+                control=load_run(control, "control", where) if control else None,
+            )
+        )
+    return mutants
+
+
+def verdict(mutant: Mutant, results: list[Result]) -> Result:
+    """Only the failure that the mutant names is a kill; any other could be chance."""
+    failures = [f"{r.name}: {r.detail}".strip() for r in results if r.outcome == "fail"]
+    if kills := [each for each in failures if fnmatchcase(each, mutant.killed_by)]:
+        return Result("killed", "pass", kills[0])
+    return Result("killed", "fail", f"only by {failures[0]}" if failures else "it survived")
+
+
+class Bench:
+    """What the mutants share: the build trees, and the runs of the unchanged kernel."""
+
+    def __init__(self, plan: Matrix) -> None:
+        self.plan = plan
+        self.slots: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for slot in range(SLOTS):
+            self.slots.put(slot)
+        self.baselines: dict[Cell, list[Result]] = {}
+        self.lock = threading.Lock()
+
+    def build(self, mutant: Mutant) -> Path:
+        try:
+            text = mutant.mutate((BUILD / "linux" / mutant.file).read_text())
+        except OSError as error:
+            raise LabError(f"it no longer applies: {error}") from error
+        slot = self.slots.get()
+        try:
+            argv = [str(TOP / "scripts/build-mutant"), str(slot), mutant.cell.machine.kernel]
+            done = subprocess.run([*argv, mutant.file], input=text, capture_output=True, text=True)
+        finally:
+            self.slots.put(slot)
+        if done.returncode:
+            raise LabError(f"it does not build:\n{done.stderr}")
+        return Path(done.stdout.strip())
+
+    def check_baseline(self, cell: Cell, logs: Path) -> None:
+        with self.lock:
+            if cell not in self.baselines:
+                self.baselines[cell] = self.plan.run(cell, logs)
+        for result in self.baselines[cell]:
+            if result.outcome == "fail":
+                raise LabError(f"its run fails without it: {result.name}: {result.detail}")
+
+    def test(self, mutant: Mutant, logs: Path) -> list[Result]:
+        logs.mkdir(parents=True, exist_ok=True)
+        try:
+            image = self.build(mutant)
+            self.check_baseline(mutant.cell, logs / "unchanged")
+        except LabError as error:
+            return [Result("error, and no kill", "fail", str(error))]
+
+        result = verdict(mutant, self.plan.run(mutant.cell, logs / "run", image=image))
+        if result.outcome == "pass" and mutant.control:
+            results = self.plan.run(mutant.control, logs / "control", image=image)
+            noticed = [each.name for each in results if each.outcome == "fail"]
+            if noticed:
+                return [check("survives its control", False, f"{noticed[0]} noticed")]
+        print(f"{mutant.name}: {result.detail[:80]}")
+        return [result]
+
+    def job(self, mutant: Mutant) -> Job:
+        return Job(f"mutant.{mutant.name}", lambda logs: self.test(mutant, logs))
