@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What counts as a kill, and that every mutant still applies."""
+
+import dataclasses
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from lab import BUILD, LAB, mutants
+from lab.results import Result
+
+ALL = mutants.load(LAB / "mutants.toml")
+MUTANT = dataclasses.replace(ALL[0], killed_by="right:*")
+PASS = [Result("right", "pass")]
+KILL = [Result("right", "fail", "stale")]
+
+
+def verdict(mutant=MUTANT, unchanged=PASS, mutated=KILL, control=PASS, build_status=0):
+    """Judge a mutant whose build and guests end as given."""
+    plan = mock.Mock()
+    plan.run.side_effect = [unchanged, mutated, control]
+    built = subprocess.CompletedProcess([], build_status, "bzImage\n", "a compiler error")
+    with tempfile.TemporaryDirectory() as logs, mock.patch("subprocess.run", return_value=built):
+        (result,) = mutants.Bench(plan).test(mutant, Path(logs))
+    return f"{result.outcome} {result.name}: {result.detail}"
+
+
+class Verdicts(unittest.TestCase):
+    def test_kill(self):
+        self.assertEqual(verdict(), "pass killed: right: stale")
+
+    def test_survivor(self):
+        self.assertEqual(verdict(mutated=PASS), "fail killed: it survived")
+
+    def test_other_failure_is_no_kill(self):
+        other = [Result("guest", "fail", "QEMU failed")]
+        self.assertEqual(verdict(mutated=other), "fail killed: only by guest: QEMU failed")
+
+    def test_failing_baseline_is_an_error(self):
+        self.assertRegex(verdict(unchanged=KILL), "^fail error.*fails without it")
+
+    def test_build_failure_is_an_error(self):
+        self.assertRegex(verdict(build_status=1), "(?s)^fail error.*a compiler error")
+
+    def test_stale_mutant_is_an_error(self):
+        for change in ({"old": "no such text"}, {"old": "e"}, {"file": "no/such/file"}):
+            stale = dataclasses.replace(MUTANT, **change)
+            self.assertRegex(verdict(stale), "^fail error.*no longer applies")
+
+    def test_control_must_not_notice(self):
+        controlled = dataclasses.replace(MUTANT, control=MUTANT.cell)
+        self.assertRegex(verdict(controlled), "^pass")
+        self.assertRegex(verdict(controlled, control=KILL), "^fail survives its control")
+
+    def test_every_mutant_applies(self):
+        for mutant in ALL:
+            with self.subTest(mutant.name):
+                text = (BUILD / "linux" / mutant.file).read_text()
+                self.assertNotEqual(mutant.mutate(text), text)
