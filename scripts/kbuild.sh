@@ -8,13 +8,19 @@
 
 # Depend mode spares a miss the extra preprocessor run, which costs half as much again.
 export CCACHE_DIR=$cache/ccache CCACHE_DEPEND=1 CCACHE_SLOPPINESS=time_macros
+# Kbuild needs the compiler at a path without spaces.
+compiler=$cache/cached-gcc-$(digest <"$top/scripts/cached-gcc")
+if [[ ! -x $compiler ]]; then
+	cp "$top/scripts/cached-gcc" "$tmp"
+	mv "$tmp/cached-gcc" "$compiler"
+fi
 export KBUILD_BUILD_{USER=lean-pti,HOST=lab,VERSION=1,TIMESTAMP=2026-01-01}
 
 # kbuild SOURCE NAME ARGUMENT...
 kbuild()
 {
 	make --no-print-directory -C "$1" O=".build-$2" -j"$(nproc)" \
-		CC="ccache gcc" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
+		CC="$compiler" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
 }
 
 # kernel_fragment default|debug|stock
@@ -33,7 +39,7 @@ kernel_key()
 	{
 		# Tests and documents do not, but objtool does.
 		git -C "$1" ls-tree "$2" . tools/ | grep -vE '\s(Documentation|tools|tools/testing)$'
-		cat "$3"
+		cat "$3" "$compiler"
 		gcc --version
 	} | digest
 }

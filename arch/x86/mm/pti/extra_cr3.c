@@ -22,14 +22,12 @@ static bool requested __initdata;
 /*
  * Invariant: each write is the one that the entry has just made, so it changes
  * nothing. The value comes from pti_user_cr3 to keep a CR3 read out of the cost.
+ * With PCID, the last exit has left CR3_NOFLUSH set there.
  */
 __visible noinstr bool do_syscall_64_extra_cr3(struct pt_regs *regs, int nr)
 {
 	unsigned long cr3 = raw_cpu_read(pti_user_cr3) & ~PTI_CR3_USER_BITS;
 	unsigned int i;
-
-	if (cpu_feature_enabled(X86_FEATURE_PCID))
-		cr3 |= CR3_NOFLUSH;
 
 	/* Not native_write_cr3(), which the compiler may instrument. */
 	for (i = 0; i < pti_extra_cr3; i++)

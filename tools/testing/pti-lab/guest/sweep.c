@@ -164,6 +164,14 @@ static bool cross_on_ldt(const struct way *way)
 static bool cross_bad_cs(const struct way *way) { return cross_stepping(way, BAD_CS); }
 static bool cross_bad_ss(const struct way *way) { return cross_stepping(way, BAD_LDT_SS); }
 
+/* Single steps pass the same code first, so sweep again from the IRET's own fault. */
+static void sweep_bad_frame(struct operation op, const char *handler)
+{
+	sweep(&op);
+	op.steps[0] = (struct step){ address_of(handler), LAB_PASS };
+	sweep(&op);
+}
+
 /* The first event, then each boundary of its handler and of what is left of the call. */
 static void sweep_nested(const struct way *way, const char *name, uint64_t at)
 {
@@ -205,8 +213,10 @@ static void sweep_everything(void)
 		sweep(&(struct operation){ ways[i]->name, ways[i], cross_on_ldt });
 	}
 
-	sweep(&(struct operation){ "a bad CS", fast, cross_bad_cs });
-	sweep(&(struct operation){ "a bad SS", fast, cross_bad_ss });
+	sweep_bad_frame((struct operation){ "a bad CS", fast, cross_bad_cs },
+			"asm_exc_general_protection");
+	sweep_bad_frame((struct operation){ "a bad SS", fast, cross_bad_ss },
+			"asm_exc_double_fault");
 
 	sweep_nested(fast, "an event in user mode", (uintptr_t)fast->code);
 	if (fast->abi == ABI_64) {

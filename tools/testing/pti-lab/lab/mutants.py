@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Build kernels that each lack one step, and check that a test notices."""
 
+import filecmp
 import queue
 import subprocess
 import threading
@@ -9,12 +10,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from . import BUILD, TOP, LabError, datafile
+from .guest import KERNELS
 from .jobs import Job
 from .matrix import RUN_KEYS, Cell, Matrix, load_cells
 from .results import Result, check
 
 # More builds than this at once gain nothing on two cores, and each takes a tree.
 SLOTS = 2
+
+HOST_TROUBLE = ("guest: QEMU failed", "guest: the guest ran out of time")
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,12 @@ def load(path: Path) -> list[Mutant]:
 def verdict(mutant: Mutant, results: list[Result]) -> Result:
     """Only the failure that the mutant names is a kill; any other could be chance."""
     failures = [f"{r.name}: {r.detail}".strip() for r in results if r.outcome == "fail"]
-    if kills := [each for each in failures if fnmatchcase(each, mutant.killed_by)]:
-        return Result("killed", "pass", kills[0])
+    # A line is missing from any guest that broke, and the host can be why one did.
+    broke = any(each.startswith("guest:") for each in failures)
+    for each in failures:
+        no_evidence = each.startswith(HOST_TROUBLE) or (broke and each.startswith("prints "))
+        if each == mutant.killed_by or (fnmatchcase(each, mutant.killed_by) and not no_evidence):
+            return Result("killed", "pass", each)
     return Result("killed", "fail", f"only by {failures[0]}" if failures else "it survived")
 
 
@@ -98,7 +106,10 @@ class Bench:
             self.slots.put(slot)
         if done.returncode:
             raise LabError(f"it does not build:\n{done.stderr}")
-        return Path(done.stdout.strip())
+        image = Path(done.stdout.strip())
+        if filecmp.cmp(image, KERNELS[mutant.cell.machine.kernel], shallow=False):
+            raise LabError("it builds into the unchanged kernel")
+        return image
 
     def check_baseline(self, cell: Cell, logs: Path) -> None:
         with self.lock:

@@ -17,11 +17,13 @@ PASS = [Result("right", "pass")]
 KILL = [Result("right", "fail", "stale")]
 
 
-def verdict(mutant=MUTANT, unchanged=PASS, mutated=KILL, control=PASS, build_status=0):
+def verdict(
+    mutant=MUTANT, unchanged=PASS, mutated=KILL, control=PASS, build_status=0, image=__file__
+):
     """Judge a mutant whose build and guests end as given."""
     plan = mock.Mock()
     plan.run.side_effect = [unchanged, mutated, control]
-    built = subprocess.CompletedProcess([], build_status, "bzImage\n", "a compiler error")
+    built = subprocess.CompletedProcess([], build_status, f"{image}\n", "a compiler error")
     with tempfile.TemporaryDirectory() as logs, mock.patch("subprocess.run", return_value=built):
         (result,) = mutants.Bench(plan).test(mutant, Path(logs))
     return f"{result.outcome} {result.name}: {result.detail}"
@@ -38,11 +40,20 @@ class Verdicts(unittest.TestCase):
         other = [Result("guest", "fail", "QEMU failed")]
         self.assertEqual(verdict(mutated=other), "fail killed: only by guest: QEMU failed")
 
+    def test_host_trouble_is_no_kill(self):
+        anything = dataclasses.replace(MUTANT, killed_by="*")
+        for detail in ("QEMU failed: no memory", "the guest ran out of time"):
+            results = [Result("guest", "fail", detail), Result("prints 'x'", "fail", "it does not")]
+            self.assertRegex(verdict(anything, mutated=results), "^fail killed")
+
     def test_failing_baseline_is_an_error(self):
         self.assertRegex(verdict(unchanged=KILL), "^fail error.*fails without it")
 
     def test_build_failure_is_an_error(self):
         self.assertRegex(verdict(build_status=1), "(?s)^fail error.*a compiler error")
+
+    def test_unchanged_kernel_is_an_error(self):
+        self.assertRegex(verdict(image=BUILD / "bzImage"), "^fail error.*unchanged kernel")
 
     def test_stale_mutant_is_an_error(self):
         for change in ({"old": "no such text"}, {"old": "e"}, {"file": "no/such/file"}):

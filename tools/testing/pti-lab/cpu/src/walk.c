@@ -5,8 +5,6 @@
  */
 #include "lab.h"
 
-#include "exec/cpu_ldst.h"
-
 #define ALL_RIGHTS	(PG_RW_MASK | PG_USER_MASK)
 
 /* Guests of an SVM hypervisor, and the 32-bit paging modes, are left to QEMU. */
@@ -69,10 +67,10 @@ static enum lab_walk walk(CPUX86State *env, uint64_t va, bool write, struct cach
 	for (;;) {
 		int level = at.level - 1;
 		hwaddr slot = (at.pte & PG_ADDRESS_MASK) + 8 * extract64(va, level_shift(level), 9);
-		uint64_t *host = tlb_vaddr_to_host(env, slot, MMU_DATA_LOAD, MMU_PHYS_IDX);
-		uint64_t pte, rights, marked;
+		uint64_t *host, pte, rights, marked;
 
 		/* A table outside RAM, as a freed one may lead to, reads as empty. */
+		probe_access_flags(env, slot, MMU_DATA_LOAD, MMU_PHYS_IDX, true, (void **)&host, 0);
 		pte = host ? qatomic_read(host) : 0;
 		if (!(pte & PG_PRESENT_MASK))
 			return LAB_NOT_PRESENT;

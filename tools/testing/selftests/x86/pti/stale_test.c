@@ -224,7 +224,8 @@ static void run_operations(void)
 	};
 	int i;
 
-	for (i = 0; i < ARRAY_SIZE(operations); i++) {
+	/* After one stale translation this program's own memory is in doubt. */
+	for (i = 0; i < ARRAY_SIZE(operations) && !failures; i++) {
 		operation_name = operations[i].name;
 		operations[i].run();
 	}
@@ -328,7 +329,7 @@ static int under_each_policy(void (*run)(void))
 {
 	int i;
 
-	for (i = 0; i < nr_policies; i++) {
+	for (i = 0; i < nr_policies && !failures; i++) {
 		policy_name = policies[i];
 		set_policy(policy_name);
 		run();
