@@ -47,7 +47,8 @@ def chosen_timeout() -> int:
 
 def chosen_jobs(jobs: list[Job]) -> list[Job]:
     only = option("ONLY", "*")
-    if not (chosen := [job for job in jobs if fnmatchcase(job.name, only)]):
+    chosen = [job for job in jobs if any(fnmatchcase(job.name, each) for each in only.split())]
+    if not chosen:
         raise LabError(f"ONLY={only} matches no job; they have names like {jobs[-1].name}")
     return chosen
 
