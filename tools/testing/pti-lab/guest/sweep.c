@@ -21,8 +21,11 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define MAX_TEXT	65536
-/* A path is what all recordings have, which leaves stray interrupts out. */
-#define RECORDINGS	5
+/*
+ * A path is what all recordings have, which leaves stray interrupts out. Linux
+ * logs up to 10 unknown NMIs in a row, each with an IPI, so it takes more.
+ */
+#define RECORDINGS	12
 #define MAX_TRIES	50
 
 struct step {
