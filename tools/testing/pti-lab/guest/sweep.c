@@ -9,6 +9,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -164,6 +165,16 @@ static bool cross_on_ldt(const struct way *way)
 	return ok;
 }
 
+/* The kernel takes a page fault of its own, which enters with kernel CS and CR3. */
+static bool cross_faulting(const struct way *way)
+{
+	static alignas(PAGE_SIZE) char page[PAGE_SIZE];
+	unsigned long args[3] = { (unsigned long)page };
+
+	madvise(page, sizeof(page), MADV_DONTNEED);
+	return cross_syscall(way, NR_GETCPU_64, NR_GETCPU_32, args, 0);
+}
+
 static bool cross_bad_cs(const struct way *way) { return cross_stepping(way, BAD_CS); }
 static bool cross_bad_ss(const struct way *way) { return cross_stepping(way, BAD_LDT_SS); }
 
@@ -216,6 +227,8 @@ static void sweep_everything(void)
 		sweep(&(struct operation){ ways[i]->name, ways[i], cross_on_ldt });
 	}
 
+	sweep(&(struct operation){ "a fault in the kernel", fast, cross_faulting,
+				   { { address_of("asm_exc_page_fault"), LAB_PASS } } });
 	sweep_bad_frame((struct operation){ "a bad CS", fast, cross_bad_cs },
 			"asm_exc_general_protection");
 	sweep_bad_frame((struct operation){ "a bad SS", fast, cross_bad_ss },
@@ -241,7 +254,7 @@ static int count(int actions)
 
 static void print_tally(void)
 {
-	int reached = count(1 << LAB_PASS), either = 1 << LAB_NMI | 1 << LAB_MACHINE_CHECK;
+	int reached = count(~0), either = 1 << LAB_NMI | 1 << LAB_MACHINE_CHECK;
 	static unsigned char code[MAX_TEXT];
 	int writes = 0, writes_hit = 0;
 	size_t i;

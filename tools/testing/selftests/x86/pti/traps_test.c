@@ -8,9 +8,7 @@
 #include "lib/stepping.h"
 #include "ways.h"
 
-#define ROUNDS		3
-#define NR_GETCPU_64	309
-#define NR_GETCPU_32	318
+#define ROUNDS	3
 
 /* SYSENTER keeps the trap flag, so this steps through its entry on the user CR3. */
 TEST_F(way, single_step)

@@ -65,10 +65,10 @@ static void on_signal(int sig, siginfo_t *info, void *context)
 		recover_from_fault();
 
 	if (sig == SIGALRM) {
-		/* The timer repeats, in case this is too early. */
-		if (crossing && cross_target != current->next) {
+		/* The timer repeats, in case this is too early, so it may come again. */
+		if (crossing) {
 			cross_target = current->next;
-			nr_signals++;
+			nr_signals = 1;
 		}
 	} else if (!cross_signal_hook || !cross_signal_hook(sig, info, context)) {
 		if (!current || sig != current->signal ||

@@ -12,6 +12,9 @@
 #define NR_REGS		7
 #endif
 
+#define NR_GETCPU_64	309
+#define NR_GETCPU_32	318
+
 enum { AX, BX, CX, DX, SI, DI, BP, R8, R9, R10, R11 };
 
 struct way {
