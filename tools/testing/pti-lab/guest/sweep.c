@@ -178,8 +178,8 @@ static bool cross_faulting(const struct way *way)
 static bool cross_bad_cs(const struct way *way) { return cross_stepping(way, BAD_CS); }
 static bool cross_bad_ss(const struct way *way) { return cross_stepping(way, BAD_LDT_SS); }
 
-/* Single steps pass the same code first, so sweep again from the IRET's own fault. */
-static void sweep_bad_frame(struct operation op, const char *handler)
+/* Other entries may pass the same code first, so sweep again from the fault's own. */
+static void sweep_fault(struct operation op, const char *handler)
 {
 	sweep(&op);
 	op.steps[0] = (struct step){ address_of(handler), LAB_PASS };
@@ -227,12 +227,11 @@ static void sweep_everything(void)
 		sweep(&(struct operation){ ways[i]->name, ways[i], cross_on_ldt });
 	}
 
-	sweep(&(struct operation){ "a fault in the kernel", fast, cross_faulting,
-				   { { address_of("asm_exc_page_fault"), LAB_PASS } } });
-	sweep_bad_frame((struct operation){ "a bad CS", fast, cross_bad_cs },
-			"asm_exc_general_protection");
-	sweep_bad_frame((struct operation){ "a bad SS", fast, cross_bad_ss },
-			"asm_exc_double_fault");
+	sweep_fault((struct operation){ "a fault in the kernel", fast, cross_faulting },
+		    "asm_exc_page_fault");
+	sweep_fault((struct operation){ "a bad CS", fast, cross_bad_cs },
+		    "asm_exc_general_protection");
+	sweep_fault((struct operation){ "a bad SS", fast, cross_bad_ss }, "asm_exc_double_fault");
 
 	sweep_nested(fast, "an event in user mode", (uintptr_t)fast->code);
 	if (fast->abi == ABI_64) {
