@@ -19,7 +19,8 @@ export KBUILD_BUILD_{USER=lean-pti,HOST=lab,VERSION=1,TIMESTAMP=2026-01-01}
 # kbuild SOURCE NAME ARGUMENT...
 kbuild()
 {
-	make --no-print-directory -C "$1" O=".build-$2" -j"$(nproc)" \
+	# The kernel's tools/ use $PWD unquoted, and the checkout's may have spaces.
+	env -C "$1" PWD="$1" make --no-print-directory O=".build-$2" -j"$(nproc)" \
 		CC="$compiler" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
 }
 
