@@ -20,6 +20,15 @@
 	btq	$PTI_CR3_USER_PGD_BIT, \reg
 .endm
 
+.macro PTI_CLEAR_USER_BITS reg:req
+	andq	$~PTI_CR3_USER_BITS, \reg
+.endm
+
+.macro PTI_READ_KERNEL_CR3 reg:req
+	movq	%cr3, \reg
+	PTI_CLEAR_USER_BITS \reg
+.endm
+
 .macro PTI_READ_USER_CR3 reg:req
 	movq	PER_CPU_VAR(pti_user_cr3), \reg
 .endm
@@ -30,14 +39,23 @@
 .endm
 
 /*
- * Load the kernel half of the user CR3 value in \reg.
- *
+ * The first step of a switch, or a jump to \pti_off. A caller for which other code
+ * can do the switch names the CPU feature for that, and where to jump instead.
+ */
+.macro PTI_BEGIN step:req pti_off:req unless instead
+	.ifb \unless
+	ALTERNATIVE "jmp \pti_off", "\step", X86_FEATURE_PTI
+	.else
+	ALTERNATIVE_2 "jmp \pti_off", "\step", X86_FEATURE_PTI, "jmp \instead", \unless
+	.endif
+.endm
+
+/*
  * Invariant: the kPCID needs no flush, because while its ASID is loaded every
  * flush reaches it at once.
  */
 .macro PTI_LOAD_KERNEL_CR3 reg:req
 	ALTERNATIVE "", "PTI_SET_NOFLUSH \reg", X86_FEATURE_PCID
-	andq	$~PTI_CR3_USER_BITS, \reg
 	movq	\reg, %cr3
 .endm
 
@@ -45,8 +63,8 @@
  * Entry has to read CR3. A cached kernel value would have to be mapped in the
  * user page tables, where it would give away the address of the kernel's.
  */
-.macro SWITCH_TO_KERNEL_CR3 scratch_reg:req
-	ALTERNATIVE "jmp .Lend_\@", "movq %cr3, \scratch_reg", X86_FEATURE_PTI
+.macro SWITCH_TO_KERNEL_CR3 scratch_reg:req unless
+	PTI_BEGIN "PTI_READ_KERNEL_CR3 \scratch_reg", .Lend_\@, \unless, .Lend_\@
 	PTI_LOAD_KERNEL_CR3 \scratch_reg
 .Lend_\@:
 .endm
@@ -57,8 +75,8 @@
  *
  * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
  */
-.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req
-	ALTERNATIVE "jmp \pti_off", "PTI_READ_USER_CR3 \reg", X86_FEATURE_PTI
+.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req unless instead
+	PTI_BEGIN "PTI_READ_USER_CR3 \reg", \pti_off, \unless, \instead
 	ALTERNATIVE "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
 .endm
 
@@ -80,7 +98,10 @@
 	ALTERNATIVE "jmp .Lend_\@", "movq %cr3, \save_reg", X86_FEATURE_PTI
 	PTI_TEST_USER_PGD \save_reg
 	jnc	.Lend_\@
+	.ifnc \save_reg, \scratch_reg
 	movq	\save_reg, \scratch_reg
+	.endif
+	PTI_CLEAR_USER_BITS \scratch_reg
 	PTI_LOAD_KERNEL_CR3 \scratch_reg
 .Lend_\@:
 .endm

@@ -5,6 +5,11 @@
  */
 #include <asm/pti_range.h>
 
+.macro PTI_TAKE_RANGE range:req
+	movq	PER_CPU_VAR(pti_user_range), \range
+	movq	$0, PER_CPU_VAR(pti_user_range)
+.endm
+
 /*
  * INVLPG each page of \range. This runs on the user CR3, so it touches no memory.
  *
@@ -32,16 +37,15 @@
  * The branch comes before the CR3 write, which serializes. So the path without
  * the loop is never taken by a wrong guess, and needs no fence.
  */
-.macro PTI_EXIT cr3:req range:req save_range:req
-	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@
+.macro PTI_EXIT cr3:req range:req save_range:req unless instead
+	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, \unless, \instead
 	cmpq	$0, PER_CPU_VAR(pti_user_range)
 	je	.Lno_range_\@
 
 	.if \save_range
 	pushq	\range
 	.endif
-	movq	PER_CPU_VAR(pti_user_range), \range
-	movq	$0, PER_CPU_VAR(pti_user_range)
+	PTI_TAKE_RANGE \range
 	PTI_COMMIT_USER_CR3 \cr3
 	PTI_FLUSH_RANGE \range, \cr3
 	.if \save_range
@@ -54,11 +58,11 @@
 .Lend_\@:
 .endm
 
-.macro SWITCH_TO_USER_CR3_NOSTACK scratch_reg:req scratch_reg2:req
-	PTI_EXIT \scratch_reg, \scratch_reg2, save_range=0
+.macro SWITCH_TO_USER_CR3_NOSTACK scratch_reg:req scratch_reg2:req unless instead
+	PTI_EXIT \scratch_reg, \scratch_reg2, save_range=0, unless=\unless, instead=\instead
 .endm
 
 /* The stack must be one that the user page tables map. */
-.macro SWITCH_TO_USER_CR3_STACK scratch_reg:req
-	PTI_EXIT \scratch_reg, %rax, save_range=1
+.macro SWITCH_TO_USER_CR3_STACK scratch_reg:req unless instead
+	PTI_EXIT \scratch_reg, %rax, save_range=1, unless=\unless, instead=\instead
 .endm

@@ -17,6 +17,7 @@ enum pti_global_level {
 
 #ifdef CONFIG_LEAN_PTI
 void pti_global_setup(void);
+void pti_global_refuse_text(const char *why);
 void pti_global_init(bool text);
 bool pti_global_is_chosen(void);
 bool pti_global_covers(enum pti_global_level level);

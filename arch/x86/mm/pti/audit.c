@@ -5,6 +5,9 @@
  * In reach is what the reader's user page tables map, and whatever is Global in
  * the kernel's. Walk both side by side, and hold each address to the list of
  * audit_regions.c. The report has names and sizes, and never an address.
+ *
+ * With a hidden entry, audit_hidden.c has further rules. x86/pti/audit_hidden
+ * applies those to any entry, and so shows what the others give away.
  */
 #include <linux/cleanup.h>
 #include <linux/cpu.h>
@@ -15,6 +18,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include <asm/pti_hidden.h>
 #include <asm/pti_user_global.h>
 
 #include "audit.h"
@@ -23,7 +27,7 @@
 /* What is in no region is reported by its place in Documentation/arch/x86/x86_64/mm.rst. */
 static const char * const area_names[] = {
 	"low_addresses", "ldt_area", "direct_map", "vmalloc", "vmemmap", "entry_area",
-	"espfix_area", "efi", "kernel_image", "modules", "fixmap",
+	"espfix_area", "efi", "kernel_image", "modules", "fixmap", "alias_area",
 };
 
 static unsigned int area_of(unsigned long addr)
@@ -31,6 +35,7 @@ static unsigned int area_of(unsigned long addr)
 	const unsigned long starts[] = {
 		0, LDT_BASE_ADDR, PAGE_OFFSET, VMALLOC_START, VMEMMAP_START, CPU_ENTRY_AREA_BASE,
 		ESPFIX_BASE_ADDR, EFI_VA_END, __START_KERNEL_map, MODULES_VADDR, MODULES_END,
+		PTI_ALIAS_HOPS,
 	};
 	unsigned int area = ARRAY_SIZE(starts) - 1;
 
@@ -166,7 +171,7 @@ static void audit_span(struct row *rows, const struct pti_region *region, unsign
 	}
 }
 
-static int audit_mm(struct row *rows)
+static int audit_mm(struct row *rows, bool hidden)
 {
 	unsigned long kernel_half = -BIT(__VIRTUAL_MASK_SHIFT), addr;
 	unsigned int nr, i;
@@ -187,10 +192,17 @@ static int audit_mm(struct row *rows)
 	}
 	audit_span(rows, NULL, addr, -addr);
 
-	return fatal_signal_pending(current) ? -EINTR : 0;
+	if (fatal_signal_pending(current))
+		return -EINTR;
+
+	for (i = 1; hidden && i < nr; i++) {
+		if (!rows[regions[i].kind].problem)
+			rows[regions[i].kind].problem = pti_check_hidden(&regions[i]);
+	}
+	return 0;
 }
 
-static int audit(struct row *rows)
+static int audit(struct row *rows, bool hidden)
 {
 	int err;
 
@@ -201,7 +213,7 @@ static int audit(struct row *rows)
 
 	/* Taking memory away frees page tables without waiting for an IPI. */
 	get_online_mems();
-	err = audit_mm(rows);
+	err = audit_mm(rows, hidden);
 	put_online_mems();
 	return err;
 }
@@ -242,13 +254,14 @@ static void show_report(struct seq_file *m, const struct row *rows)
 			   kernel_bytes / SZ_1K);
 }
 
-static int audit_show(struct seq_file *m, void *unused)
+static int show(struct seq_file *m, bool hidden)
 {
 	struct row rows[NR_ROWS] = { };
 	int err;
 
 	if (!boot_cpu_has(X86_FEATURE_PTI)) {
-		seq_puts(m, "ok: PTI is off, so user mode has all of the kernel mapped\n");
+		seq_printf(m, "%s: PTI is off, so user mode has all of the kernel mapped\n",
+			   hidden ? "FAIL" : "ok");
 		return 0;
 	}
 
@@ -256,16 +269,28 @@ static int audit_show(struct seq_file *m, void *unused)
 	if (system_state < SYSTEM_RUNNING || !current->mm)
 		return -EAGAIN;
 
-	err = audit(rows);
+	err = audit(rows, hidden);
 	if (!err)
 		show_report(m, rows);
 	return err;
 }
+
+static int audit_show(struct seq_file *m, void *unused)
+{
+	return show(m, pti_hidden());
+}
 DEFINE_SHOW_ATTRIBUTE(audit);
+
+static int audit_hidden_show(struct seq_file *m, void *unused)
+{
+	return show(m, true);
+}
+DEFINE_SHOW_ATTRIBUTE(audit_hidden);
 
 static int __init pti_audit_debugfs_init(void)
 {
 	debugfs_create_file("audit", 0400, pti_debugfs_dir, NULL, &audit_fops);
+	debugfs_create_file("audit_hidden", 0400, pti_debugfs_dir, NULL, &audit_hidden_fops);
 	return 0;
 }
 late_initcall(pti_audit_debugfs_init);

@@ -25,6 +25,8 @@ enum pti_region_kind {
 	PTI_REGION_ENTRY_TEXT,
 	PTI_REGION_RODATA,
 	PTI_REGION_VSYSCALL,
+	PTI_REGION_ALIAS_TEXT,
+	PTI_REGION_SYSCALL_SLOTS,
 	PTI_NR_REGION_KINDS
 };
 
@@ -52,6 +54,10 @@ phys_addr_t pti_region_frame(const struct pti_region *region, unsigned long addr
 
 /* The espfix stacks repeat for each value of these bits. */
 #define PTI_ESPFIX_ALIAS_BITS	GENMASK(31, 16)
+
+/* audit_hidden.c: what they should not tell */
+
+const char *pti_check_hidden(const struct pti_region *region);
 
 /* audit_walk.c: what they do map */
 

@@ -16,6 +16,7 @@
 #include <asm/desc.h>
 #include <asm/espfix.h>
 #include <asm/pti_audit.h>
+#include <asm/pti_hidden.h>
 #include <asm/sections.h>
 #include <asm/vsyscall.h>
 
@@ -45,6 +46,8 @@ const struct pti_region_rules pti_region_rules[PTI_NR_REGION_KINDS] = {
 	[PTI_REGION_ENTRY_TEXT]	 = { "entry_text",	RX, PTI_GLOBAL_ENTRY },
 	[PTI_REGION_RODATA]	 = { "rodata",		R,  PTI_GLOBAL_TEXT },
 	[PTI_REGION_VSYSCALL]	 = { "vsyscall",	R | _PAGE_USER, NEVER, .optional = true },
+	[PTI_REGION_ALIAS_TEXT]	 = { "alias_text",	RX, PTI_GLOBAL_ENTRY },
+	[PTI_REGION_SYSCALL_SLOTS] = { "syscall_slots",	RW, PTI_GLOBAL_ENTRY },
 };
 
 /* Without @regions, it only counts. */
@@ -146,7 +149,20 @@ static void add_per_cpu(struct region_list *list, unsigned int cpu)
 	add_espfix(list, cpu);
 
 	/* SYSCALL has no stack, and saves RSP in the TSS at its per-CPU address. */
-	add(list, PTI_REGION_TSS_SCRATCH, (unsigned long)tss, PAGE_SIZE, tss);
+	if (!pti_trampoline())
+		add(list, PTI_REGION_TSS_SCRATCH, (unsigned long)tss, PAGE_SIZE, tss);
+}
+
+/* Not the hops, which have the kernel's address in them */
+static void add_alias_area(struct region_list *list)
+{
+	unsigned long start = pti_hidden() ? PTI_VECTOR_STUBS : PTI_SYSCALL_STUBS;
+	unsigned long for_cpus = PAGE_ALIGN(nr_cpu_ids * PTI_CELL_SIZE);
+
+	add(list, PTI_REGION_ALIAS_TEXT, start, PTI_SYSCALL_STUBS + for_cpus - start,
+	    pti_alias_backing(start));
+	add(list, PTI_REGION_SYSCALL_SLOTS, PTI_ALIAS_DATA, for_cpus,
+	    pti_alias_backing(PTI_ALIAS_DATA));
 }
 
 static void add_kernel_image(struct region_list *list)
@@ -181,7 +197,10 @@ static void add_all(struct region_list *list, struct mm_struct *mm)
 	unsigned int cpu;
 
 	add_process(list, mm);
-	add_kernel_image(list);
+	if (!pti_hidden())
+		add_kernel_image(list);
+	if (pti_trampoline())
+		add_alias_area(list);
 	add(list, PTI_REGION_IDT, CPU_ENTRY_AREA_RO_IDT, PAGE_SIZE, idt_table);
 #ifdef CONFIG_X86_VSYSCALL_EMULATION
 	add(list, PTI_REGION_VSYSCALL, VSYSCALL_ADDR, PAGE_SIZE, &__vsyscall_page);

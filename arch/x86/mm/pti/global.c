@@ -38,21 +38,25 @@ static int __init pti_global_parse_cmdline(char *arg)
 }
 early_param("pti_global", pti_global_parse_cmdline);
 
+/* Keep the level below "text", even for "auto". Call before pti_global_init(). */
+void __init pti_global_refuse_text(const char *why)
+{
+	chosen = true;
+	if (in_force == PTI_GLOBAL_TEXT) {
+		pti_param_ignore(&param, why);
+		in_force = PTI_GLOBAL_ENTRY;
+	}
+}
+
 /* PTI is on, and nothing that it shares with user mode is mapped yet. */
 void __init pti_global_setup(void)
 {
 	chosen = param.requested >= FIRST_LEVEL;
 	in_force = chosen ? param.requested - FIRST_LEVEL : PTI_GLOBAL_ENTRY;
-	if (in_force != PTI_GLOBAL_TEXT)
-		return;
 
-	/* pti_kernel_image_global_ok() has the reasons for both. */
-	if (boot_cpu_has(X86_FEATURE_K8)) {
-		pti_param_ignore(&param, "AMD CPUs may not tolerate it");
-		in_force = PTI_GLOBAL_ENTRY;
-	} else if (IS_ENABLED(CONFIG_RANDSTRUCT)) {
-		pr_warn("pti_global=text shows user mode the layouts that RANDSTRUCT hides\n");
-	}
+	/* pti_kernel_image_global_ok() has the reasons for this and for RANDSTRUCT. */
+	if (boot_cpu_has(X86_FEATURE_K8))
+		pti_global_refuse_text("AMD CPUs may not tolerate it");
 }
 
 /* @text is the verdict of pti_kernel_image_global_ok(), which settles "auto". */
@@ -63,10 +67,12 @@ void __init pti_global_init(bool text)
 			pti_param_ignore(&param, "PTI is off");
 	} else if (text) {
 		in_force = PTI_GLOBAL_TEXT;
+		if (IS_ENABLED(CONFIG_RANDSTRUCT))
+			pr_warn("pti_global=text shows user mode the layouts that RANDSTRUCT hides\n");
 	}
 }
 
-/* Whether pti_global= names a level, rather than leave it to the kernel. */
+/* Whether the level is settled, rather than left to pti_kernel_image_global_ok(). */
 bool pti_global_is_chosen(void)
 {
 	return chosen;

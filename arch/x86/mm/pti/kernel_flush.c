@@ -40,7 +40,7 @@ static DEFINE_PER_CPU(unsigned long, nr_refreshes);
  *   direct map, vmalloc, vmemmap, KASAN shadow     kernel only
  *   CPU entry area, espfix, EFI, kernel image      user-mapped or Global in part
  *   modules                                        kernel only
- *   fixmap, vsyscall page                          user-mapped or Global in part
+ *   fixmap, vsyscall page, alias area              user-mapped or Global in part
  *
  * The TSS is user-mapped at its per-CPU address, but by page tables of its own
  * that never change.

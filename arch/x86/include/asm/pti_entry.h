@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_X86_PTI_ENTRY_H
+#define _ASM_X86_PTI_ENTRY_H
+
+#ifdef CONFIG_LEAN_PTI
+void pti_entry_init(void);
+void pti_entry_install(void);
+const char *pti_entry_name(void);
+#else
+static inline void pti_entry_init(void) { }
+static inline void pti_entry_install(void) { }
+#endif
+
+#endif /* _ASM_X86_PTI_ENTRY_H */

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_X86_PTI_HIDDEN_H
+#define _ASM_X86_PTI_HIDDEN_H
+
+#include <asm/irq_vectors.h>
+#include <asm/pti_trampoline.h>
+
+/* The alias text below the SYSCALL stubs. arch/x86/entry/pti_hidden.S has the code. */
+#define PTI_VECTOR_STUBS	PTI_ALIAS_TEXT
+#define PTI_SYSENTER_STUB	(PTI_VECTOR_STUBS + NR_VECTORS * PTI_CELL_SIZE)
+#define PTI_COMPAT_SYSCALL_STUB	(PTI_SYSENTER_STUB + PTI_CELL_SIZE)
+#define PTI_REPEAT_NMI_STUB	(PTI_COMPAT_SYSCALL_STUB + PTI_CELL_SIZE)
+#define PTI_TAILS		(PTI_REPEAT_NMI_STUB + PTI_CELL_SIZE)
+#define PTI_TAILS_END		PTI_SYSCALL_STUBS
+
+/* Two places in the tails are known outside. */
+#define PTI_USER_IRET		PTI_TAILS
+#define PTI_SYSCALL32_IGNORE	(PTI_TAILS + 16)
+
+#ifdef __ASSEMBLY__
+
+#include <linux/stringify.h>
+
+#include <asm/alternative.h>
+#include <asm/cpufeatures.h>
+
+/*
+ * The hooks in the entry code. None adds an instruction to the direct entry.
+ *
+ * UNLESS_HIDDEN is for a SWITCH_TO_KERNEL_CR3 that a stub makes needless.
+ * OR_HIDDEN is for a SWITCH_TO_USER_CR3, and names the exit that stands in for it
+ * and for all that follows it. A change to those instructions needs one there too.
+ */
+#ifdef CONFIG_LEAN_PTI
+#define UNLESS_HIDDEN		unless=X86_FEATURE_PTI_HIDDEN
+#define OR_HIDDEN(exit)		unless=X86_FEATURE_PTI_HIDDEN, instead=exit
+#else
+#define UNLESS_HIDDEN
+#define OR_HIDDEN(exit)
+#endif
+
+.macro DIRECT_OR_HIDDEN direct:req hidden:req
+#ifdef CONFIG_LEAN_PTI
+	ALTERNATIVE "\direct", "\hidden", X86_FEATURE_PTI_HIDDEN
+#else
+	\direct
+#endif
+.endm
+
+.macro PTI_LOAD_USER_IRET reg:req
+	movq	$PTI_USER_IRET, \reg
+.endm
+
+#else /* !__ASSEMBLY__: */
+
+#include <asm/desc_defs.h>
+
+extern gate_desc idt_table[];
+
+/* Implies pti_trampoline(), and that PTI is on. */
+static __always_inline bool pti_hidden(void)
+{
+	return IS_ENABLED(CONFIG_LEAN_PTI) && cpu_feature_enabled(X86_FEATURE_PTI_HIDDEN);
+}
+
+/* The address at which the CPU meets what is at @direct in the direct entry */
+#define pti_hidden_or(alias, direct)	(pti_hidden() ? (alias) : (unsigned long)(direct))
+
+static inline bool pti_in_sysenter_stub(unsigned long ip)
+{
+	return pti_hidden() &&
+	       (ip - PTI_SYSENTER_STUB < PTI_CELL_SIZE || ip == pti_hop_of(PTI_SYSENTER_STUB));
+}
+
+/* Before and after pti_alias_publish() */
+void pti_hidden_fill(void);
+void pti_hidden_redirect(void);
+
+#endif /* __ASSEMBLY__ */
+#endif /* _ASM_X86_PTI_HIDDEN_H */
