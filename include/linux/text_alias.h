@@ -3,15 +3,23 @@
 #ifndef _LINUX_TEXT_ALIAS_H
 #define _LINUX_TEXT_ALIAS_H
 
+#include <linux/compiler.h>
 #include <linux/errno.h>
 
 #ifdef CONFIG_LEAN_PTI
+
+#include <asm/pti_alias.h>
+
+unsigned long __text_alias_origin(unsigned long addr);
 
 /*
  * The address in the kernel image that @addr stands for, or else @addr. Safe in
  * NMI. The result tells where the kernel is, even if user mode chose @addr.
  */
-unsigned long text_alias_origin(unsigned long addr);
+static inline unsigned long text_alias_origin(unsigned long addr)
+{
+	return unlikely(in_pti_alias_area(addr)) ? __text_alias_origin(addr) : addr;
+}
 
 /* The copies' @nr'th symbol. Returns 0, or -ERANGE after the last. */
 int text_alias_get_kallsym(unsigned int nr, unsigned long *value, char *name);

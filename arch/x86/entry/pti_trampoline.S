@@ -18,6 +18,7 @@
  * Only RSP can be made free, and only the stub's own address tells which CPU
  * this is. The slot holds nothing else, so a write to its known address gains
  * no more than user mode has anyway: the choice of RSP at entry_SYSCALL_64.
+ * It is, though, a word of the user's choice at a known kernel address.
  */
 SYM_CODE_START(pti_syscall_stub)
 .Lstub:

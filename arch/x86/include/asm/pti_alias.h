@@ -45,12 +45,19 @@ SYM_DATA(\name, .quad \start, .Lend_\@ - \start)
 SYM_CODE_END(\stub)
 .endm
 
-#else /* !__ASSEMBLY__: */
+#elif defined(CONFIG_LEAN_PTI)
+
+#include <linux/types.h>
 
 struct pti_template {
 	const void	*code;
 	unsigned long	size;
 };
+
+static __always_inline bool in_pti_alias_area(unsigned long addr)
+{
+	return addr >= PTI_ALIAS_HOPS && addr < PTI_ALIAS_END;
+}
 
 static __always_inline unsigned long pti_hop_of(unsigned long stub)
 {

@@ -27,7 +27,8 @@
 /*
  * The hooks in the entry code. None adds an instruction to the direct entry.
  *
- * UNLESS_HIDDEN is for a SWITCH_TO_KERNEL_CR3 that a stub makes needless.
+ * UNLESS_HIDDEN is for a SWITCH_TO_KERNEL_CR3 that a stub makes needless. The one
+ * in native_irq_return_ldt stays, as it is all that fences the SWAPGS there.
  * OR_HIDDEN is for a SWITCH_TO_USER_CR3, and names the exit that stands in for it
  * and for all that follows it. A change to those instructions needs one there too.
  */
@@ -57,14 +58,16 @@
 
 extern gate_desc idt_table[];
 
+/* The address at which the CPU meets what is at @direct in the direct entry */
+#define pti_hidden_or(alias, direct)	(pti_hidden() ? (alias) : (unsigned long)(direct))
+
+#ifdef CONFIG_LEAN_PTI
+
 /* Implies pti_trampoline(), and that PTI is on. */
 static __always_inline bool pti_hidden(void)
 {
-	return IS_ENABLED(CONFIG_LEAN_PTI) && cpu_feature_enabled(X86_FEATURE_PTI_HIDDEN);
+	return cpu_feature_enabled(X86_FEATURE_PTI_HIDDEN);
 }
-
-/* The address at which the CPU meets what is at @direct in the direct entry */
-#define pti_hidden_or(alias, direct)	(pti_hidden() ? (alias) : (unsigned long)(direct))
 
 static inline bool pti_in_sysenter_stub(unsigned long ip)
 {
@@ -75,6 +78,11 @@ static inline bool pti_in_sysenter_stub(unsigned long ip)
 /* Before and after pti_alias_publish() */
 void pti_hidden_fill(void);
 void pti_hidden_redirect(void);
+
+#else
+static __always_inline bool pti_hidden(void) { return false; }
+static inline bool pti_in_sysenter_stub(unsigned long ip) { return false; }
+#endif
 
 #endif /* __ASSEMBLY__ */
 #endif /* _ASM_X86_PTI_HIDDEN_H */

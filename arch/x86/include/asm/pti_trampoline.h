@@ -24,9 +24,11 @@
 #include <linux/cpufeature.h>
 #include <linux/smp.h>
 
+#ifdef CONFIG_LEAN_PTI
+
 static inline bool pti_trampoline(void)
 {
-	return IS_ENABLED(CONFIG_LEAN_PTI) && boot_cpu_has(X86_FEATURE_PTI_TRAMPOLINE);
+	return boot_cpu_has(X86_FEATURE_PTI_TRAMPOLINE);
 }
 
 static inline unsigned long pti_syscall_stub_of(unsigned int cpu)
@@ -41,6 +43,11 @@ static inline unsigned long pti_lstar(void (*direct)(void))
 }
 
 void pti_trampoline_fill(void);
+
+#else
+static inline bool pti_trampoline(void) { return false; }
+static inline unsigned long pti_lstar(void (*direct)(void)) { return (unsigned long)direct; }
+#endif
 
 #endif /* __ASSEMBLY__ */
 #endif /* _ASM_X86_PTI_TRAMPOLINE_H */

@@ -152,7 +152,7 @@ void __init pti_alias_publish(void)
 }
 
 /* At a hop, all is as it will be at the first instruction of its target. */
-unsigned long text_alias_origin(unsigned long addr)
+unsigned long __text_alias_origin(unsigned long addr)
 {
 	const struct cell *cell;
 
@@ -174,7 +174,7 @@ int text_alias_get_kallsym(unsigned int nr, unsigned long *value, char *name)
 
 	if (nr > nr_symbols || !hops.size)
 		return -ERANGE;
-	*value = hops.start;
+	*value = pti_hop_of(text.start);
 	strscpy(name, "pti_hops", KSYM_NAME_LEN);
 	return 0;
 }

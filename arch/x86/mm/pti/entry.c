@@ -26,6 +26,12 @@ static int __init pti_entry_parse_cmdline(char *arg)
 }
 early_param("pti_entry", pti_entry_parse_cmdline);
 
+/* Whether pti=auto is to mean on, whatever the CPU */
+bool __init pti_entry_needs_pti(void)
+{
+	return param.requested == HIDDEN;
+}
+
 static const char * __init why_not(int entry)
 {
 	if (cpu_feature_enabled(X86_FEATURE_XENPV))
@@ -64,8 +70,9 @@ void __init pti_entry_init(void)
 }
 
 /*
- * Call as soon as alternatives are applied, to the templates too, and before NMIs
- * are handled again: the entry code counts on the stubs from then on.
+ * Call as soon as alternatives are applied, to the templates too, and before
+ * restart_nmi(). A nested NMI needs its stub from the alternatives on, but until
+ * then no handler runs that could let one nest. Only CONFIG_DEBUG_ENTRY does.
  */
 void __init pti_entry_install(void)
 {

@@ -8,6 +8,7 @@
 #include <asm/proto.h>
 #include <asm/pti_hidden.h>
 #include <asm/text-patching.h>
+#include <asm/trapnr.h>
 
 extern const struct pti_template pti_vector_stub_template, pti_error_code_stub_template,
 				 pti_sysenter_stub_template, pti_compat_syscall_stub_template,
@@ -25,7 +26,10 @@ static unsigned long __init stub_of(unsigned int vector)
 /* The two differ only in where the unwinder finds the frame. */
 static const struct pti_template * __init template_of(unsigned int vector)
 {
-	if (vector < NUM_EXCEPTION_VECTORS && (EXCEPTION_ERRCODE_MASK & BIT(vector)))
+	/* The mask is for early boot, which has no #CP. */
+	unsigned long with_error_code = EXCEPTION_ERRCODE_MASK | BIT(X86_TRAP_CP);
+
+	if (vector < NUM_EXCEPTION_VECTORS && (with_error_code & BIT(vector)))
 		return &pti_error_code_stub_template;
 	return &pti_vector_stub_template;
 }

@@ -42,8 +42,8 @@ static DEFINE_PER_CPU(unsigned long, nr_refreshes);
  *   modules                                        kernel only
  *   fixmap, vsyscall page, alias area              user-mapped or Global in part
  *
- * The TSS is user-mapped at its per-CPU address, but by page tables of its own
- * that never change.
+ * The direct entry has the TSS user-mapped at its per-CPU address, but by page
+ * tables of its own that never change.
  */
 static bool kernel_only(unsigned long start, unsigned long end)
 {

@@ -11,6 +11,9 @@
  * only from its first use until N is written to "entry_area_unmap".
  *
  * "poke" has one byte. Reading stores it for the reader, and then patches kernel text.
+ *
+ * While "sample_nmis" is Y, each NMI is perf's event "emulation-faults", with the
+ * registers that it interrupted. That stands in for a PMU where there is none.
  */
 #include <linux/cleanup.h>
 #include <linux/debugfs.h>
@@ -18,10 +21,12 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/perf_event.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include <asm/cpu_entry_area.h>
+#include <asm/nmi.h>
 #include <asm/pti_kernel_flush.h>
 #include <asm/tlbflush.h>
 
@@ -114,6 +119,17 @@ static const struct file_operations poke_fops = {
 	.llseek = default_llseek,
 };
 
+static bool sample_nmis;
+
+static int sample_nmi(unsigned int type, struct pt_regs *regs)
+{
+	if (!READ_ONCE(sample_nmis))
+		return NMI_DONE;
+
+	__perf_sw_event(PERF_COUNT_SW_EMULATION_FAULTS, 1, regs, 0);
+	return NMI_HANDLED;
+}
+
 static int __init test_lean_pti_init(void)
 {
 	struct cpu_entry_area *cea = get_cpu_entry_area(0);
@@ -142,6 +158,9 @@ static int __init test_lean_pti_init(void)
 	debugfs_create_file_unsafe("entry_area_unmap", 0200, dir, &in_entry_area, &unmap_fops);
 
 	debugfs_create_file("poke", 0400, dir, NULL, &poke_fops);
+
+	if (!register_nmi_handler(NMI_LOCAL, sample_nmi, 0, KBUILD_MODNAME))
+		debugfs_create_bool("sample_nmis", 0600, dir, &sample_nmis);
 	return 0;
 }
 module_init(test_lean_pti_init);
@@ -149,6 +168,7 @@ module_init(test_lean_pti_init);
 static void __exit test_lean_pti_exit(void)
 {
 	debugfs_remove(dir);
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 	set_slot(&in_entry_area, NO_FRAME, 1);
 	vunmap((void *)in_vmalloc.addr);
 	vm_unmap_aliases();

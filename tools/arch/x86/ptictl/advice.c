@@ -38,7 +38,7 @@ static void on_exposure(struct json *list, const struct machine *m, const struct
 		    "This CPU has Meltdown and PTI is off, so any program can read the kernel's "
 		    "memory. Boot a kernel that has PTI without pti=off, nopti or "
 		    "mitigations=off.");
-	if (!equal(m->mode, "off") && equal(meltdown, "Not affected"))
+	if (!equal(m->mode, "off") && equal(meltdown, "Not affected") && !equal(m->entry, "hidden"))
 		add(list, "not-needed",
 		    "This CPU does not have Meltdown. Unless PTI is there to harden KASLR, or the "
 		    "VM can move to an older host, pti=auto would save its cost.");

@@ -124,6 +124,7 @@ void machine_read(struct machine *m)
 	policies_read(&m->policies, &m->no_policies);
 	m->global = knob_read("pti/global", &m->no_global);
 	m->user_global = knob_read("pti/user_global", &m->no_global);
+	m->entry = knob_read("pti/entry", &m->no_entry);
 }
 
 void machine_record(const struct machine *m, struct json *result)
@@ -155,5 +156,6 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_number(record, "flush_ceiling", m->flush_ceiling ? atof(m->flush_ceiling) : NAN);
 	json_add_string(record, "global", m->global);
 	json_add_string(record, "user_global", m->user_global);
+	json_add_string(record, "entry", m->entry);
 	json_add_alias(record, "vulnerabilities", m->vulnerabilities);
 }

@@ -34,6 +34,9 @@ struct machine {
 	/* pti/global and pti/user_global, and why they are not known if they are not */
 	const char *global, *user_global;
 	struct problem no_global;
+	/* The same for pti/entry, which older kernels of the series lack */
+	const char *entry;
+	struct problem no_entry;
 };
 
 const char *read_clocksource(void);

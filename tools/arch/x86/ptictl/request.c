@@ -61,6 +61,8 @@ static bool parse(struct request *r, const char *word, bool maybe_lean)
 		choose(r, &r->global, word, value, "auto none entry text", maybe_lean);
 	else if (equal(name, "pti_user_global"))
 		choose(r, &r->user_global, word, value, "off on", maybe_lean);
+	else if (equal(name, "pti_entry"))
+		choose(r, &r->entry, word, value, "direct trampoline hidden", maybe_lean);
 	else if (equal(name, "nopti"))
 		r->pti = "off";
 	else if (equal(name, "mitigations") && has_word("auto off auto,nosmt", value))

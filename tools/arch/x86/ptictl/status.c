@@ -12,6 +12,9 @@ static const char *why_mode(const struct machine *m, const struct request *r)
 	const char *meltdown = json_get_string(m->vulnerabilities, "meltdown");
 	bool forced = equal(r->pti, "on") || (equal(r->pti, "nopcid") && !m->pcid.used);
 
+	if (!equal(m->mode, "off") && !forced && equal(meltdown, "Not affected") &&
+	    equal(r->entry, "hidden"))
+		return "pti_entry=hidden needs it";
 	if (!equal(m->mode, "off"))
 		return forced ? format("pti=%s asks for it", r->pti) : "the CPU has Meltdown";
 	if (m->xen_pv)
@@ -79,6 +82,8 @@ static const char *why_global(const struct machine *m, const struct request *r)
 		return "PTI is off";
 	if (equal(m->global, r->global))
 		return format("pti_global=%s asks for it", r->global);
+	if (equal(r->entry, "hidden") && (equal(r->global, "text") || !m->pcid.used))
+		return "pti_entry=hidden allows no more";
 	if (equal(r->global, "text"))
 		return "pti_global=text is refused on AMD CPUs";
 	return equal(m->global, "text") ? "the default with pti=auto and no PCID" : "the default";
@@ -96,6 +101,19 @@ static const char *why_user_global(const struct machine *m, const struct request
 	if (equal(m->mode, "off"))
 		return "PTI is off";
 	return m->pcid.used ? "PCID already keeps user entries" : "there are no Global pages";
+}
+
+static const char *why_entry(const struct machine *m, const struct request *r)
+{
+	if (!m->entry)
+		return m->no_entry.why;
+	if (!r->entry)
+		return "the default";
+	if (equal(m->entry, r->entry))
+		return format("pti_entry=%s asks for it", r->entry);
+	if (equal(r->entry, "hidden") && equal(m->mode, "off") && !m->xen_pv)
+		return "pti_entry=hidden needs PTI";
+	return format("pti_entry=%s is refused with FRED, Xen PV and SEV-ES", r->entry);
 }
 
 static void add_setting(struct json *list, const char *name, const char *value, const char *why)
@@ -120,6 +138,7 @@ static void add_settings(struct json *result, const struct machine *m, const str
 	if (m->lean) {
 		add_setting(list, "global", m->global, why_global(m, r));
 		add_setting(list, "user_global", m->user_global, why_user_global(m, r));
+		add_setting(list, "entry", m->entry, why_entry(m, r));
 	}
 
 	if (extra && equal(m->mode, "off"))

@@ -33,6 +33,11 @@ int main(void)
 		errx(1, "cannot read kernel memory");
 
 	probe("the entry text", kernel_symbol("entry_SYSCALL_64"));
+	if (!entry_is("direct")) {
+		probe("the SYSCALL stub", alias_symbol("pti_syscall_stub"));
+		probe("its hop", alias_symbol("pti_hops"));
+		probe("the TSS's own address", per_cpu + kernel_symbol("cpu_tss_rw"));
+	}
 	probe("kernel data", kernel_symbol("jiffies_64"));
 	probe("the task", task);
 	probe("the user CR3 word", per_cpu + kernel_symbol("pti_user_cr3"));

@@ -3,7 +3,7 @@
  * Send an NMI, and then a machine check, at each instruction boundary of each
  * entry and exit path in turn, and check that the crossing still works.
  *
- * The test CPU records which boundaries of the entry text an operation passes,
+ * The test CPU records which boundaries of the entry code an operation passes,
  * and then injects at one of them for each further run of it. The 32-bit and
  * the 64-bit program add up their tallies in a file.
  */
@@ -15,13 +15,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "lib/kcore.h"
+#include "entry-code.h"
 #include "lib/stepping.h"
-#include "lib/system.h"
+#include "lib/tables.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define MAX_TEXT	65536
+#define EITHER		(1 << LAB_NMI | 1 << LAB_MACHINE_CHECK)
 /*
  * A path is what all recordings have, which leaves stray interrupts out. Linux
  * logs up to 10 unknown NMIs in a row, each with an IPI, so it takes more.
@@ -42,25 +41,16 @@ struct operation {
 	struct step steps[5];
 };
 
-static uint64_t text;
-static size_t text_size;
+/* For each byte of the entry code, a bit for each action. LAB_PASS means reached. */
+static struct { unsigned char done[MAX_CODE]; unsigned int injections; } *tally;
 
-/* For each byte of the entry text, a bit for each action. LAB_PASS means reached. */
-static struct { unsigned char done[MAX_TEXT]; unsigned int injections; } *tally;
-
-static uint64_t address_of(const char *name)
+static const char *place(size_t index)
 {
-	uint64_t address = kernel_symbol(name);
+	const struct span *span = span_at(&index);
+	static char text[64];
 
-	if (!address)
-		errx(1, "the kernel has no symbol %s", name);
-	return address;
-}
-
-static void watch_code(uint64_t address, size_t length)
-{
-	if (!lab_command(LAB_WATCH, address, length))
-		errx(1, "the test CPU cannot watch any more code");
+	snprintf(text, sizeof(text), "%s+%#zx", span->name, index);
+	return text;
 }
 
 /* Set the operation's own steps up, and return how many they are. */
@@ -84,7 +74,7 @@ static bool run(const struct operation *op, int nr_steps, const char *event, siz
 	int taken = lab_command(LAB_STEPS_TAKEN, 0, 0);
 
 	if (!ok)
-		errx(1, "%s failed with %s at __entry_text_start+%#zx", op->name, event, offset);
+		errx(1, "%s failed with %s at %s", op->name, event, place(offset));
 	return taken == nr_steps;
 }
 
@@ -93,7 +83,7 @@ static void find_path(const struct operation *op, enum lab_action action, bool *
 	int recordings = 0, tries = 0, nr_steps;
 	size_t i;
 
-	memset(path, true, text_size);
+	memset(path, true, code_size);
 	while (recordings < RECORDINGS) {
 		if (tries++ == MAX_TRIES)
 			errx(1, "%s does not take its steps", op->name);
@@ -101,11 +91,11 @@ static void find_path(const struct operation *op, enum lab_action action, bool *
 		lab_command(LAB_RECORD, (uintptr_t)op->way->next, action);
 		if (!run(op, nr_steps, "nothing", 0))
 			continue;
-		for (i = 0; i < text_size; i++)
-			path[i] = path[i] && lab_command(LAB_WAS_RECORDED, text + i, 0);
+		for (i = 0; i < code_size; i++)
+			path[i] = path[i] && lab_command(LAB_WAS_RECORDED, code_address(i), 0);
 		recordings++;
 	}
-	if (!memchr(path, true, text_size))
+	if (!memchr(path, true, code_size))
 		errx(1, "%s passes no boundary", op->name);
 }
 
@@ -116,13 +106,13 @@ static void inject(const struct operation *op, enum lab_action action, size_t of
 
 	for (tries = 0; tries < MAX_TRIES; tries++) {
 		nr_steps = prepare(op);
-		lab_command(LAB_ADD_STEP, text + offset, action);
+		lab_command(LAB_ADD_STEP, code_address(offset), action);
 		if (run(op, nr_steps + 1, event, offset)) {
 			tally->injections++;
 			return;
 		}
 	}
-	errx(1, "%s never met %s at __entry_text_start+%#zx", op->name, event, offset);
+	errx(1, "%s never met %s at %s", op->name, event, place(offset));
 }
 
 static void sweep(const struct operation *op)
@@ -130,14 +120,14 @@ static void sweep(const struct operation *op)
 	/* Linux cannot survive a machine check inside another: they share a stack. */
 	enum lab_action action, last = op->steps[0].action == LAB_MACHINE_CHECK ?
 				       LAB_NMI : LAB_MACHINE_CHECK;
-	static bool path[MAX_TEXT];
+	static bool path[MAX_CODE];
 	size_t i;
 
 	/* The ways are a few bytes each, side by side. */
 	watch_code((uintptr_t)op->way->code & ~0xff, 0x200);
 	for (action = LAB_PASS; action <= last; action++) {
 		find_path(op, action, path);
-		for (i = 0; i < text_size; i++) {
+		for (i = 0; i < code_size; i++) {
 			if (!path[i])
 				continue;
 			if (action != LAB_PASS)
@@ -200,10 +190,25 @@ static void sweep_nested(const struct way *way, const char *name, uint64_t at)
 	sweep(&op);
 
 	/* An NMI within an NMI from the kernel makes the first one repeat. */
-	if (at - text < text_size) {
+	if ((int64_t)at < 0) {
 		op.steps[2] = (struct step){ address_of("nmi_restore"), LAB_NMI };
 		sweep(&op);
 	}
+}
+
+/* There the user's CR3 and RSP are loaded. */
+static uint64_t swapgs_before_sysret(void)
+{
+	uint64_t tail = alias_symbol("pti_sysret_tail");
+	char code[STUB_SIZE], *swapgs;
+
+	if (!tail)
+		return address_of("entry_SYSRETQ_unsafe_stack");
+	read_mapped(KERNEL_TABLES, tail, code, sizeof(code));
+	swapgs = memmem(code, sizeof(code), "\x0f\x01\xf8", 3);
+	if (!swapgs)
+		errx(1, "pti_sysret_tail has no SWAPGS");
+	return tail + (swapgs - code);
 }
 
 static void sweep_everything(void)
@@ -235,9 +240,10 @@ static void sweep_everything(void)
 
 	sweep_nested(fast, "an event in user mode", (uintptr_t)fast->code);
 	if (fast->abi == ABI_64) {
-		sweep_nested(fast, "an event on entry", address_of("entry_SYSCALL_64"));
+		sweep_nested(fast, "an event on entry",
+			     alias_symbol("pti_syscall_stub") ?: address_of("entry_SYSCALL_64"));
 		sweep_nested(fast, "an event midway", address_of("syscall_return_via_sysret"));
-		sweep_nested(fast, "an event on exit", address_of("entry_SYSRETQ_unsafe_stack"));
+		sweep_nested(fast, "an event on exit", swapgs_before_sysret());
 	}
 }
 
@@ -246,35 +252,55 @@ static int count(int actions)
 	int boundaries = 0;
 	size_t i;
 
-	for (i = 0; i < text_size; i++)
+	for (i = 0; i < code_size; i++)
 		boundaries += !!(tally->done[i] & actions);
 	return boundaries;
 }
 
-static void print_tally(void)
+/* How many MOVs to CR3 there are from @start to @end in the row, and how many were hit */
+static int count_cr3_writes(size_t start, size_t end, int *hit)
 {
-	int reached = count(~0), either = 1 << LAB_NMI | 1 << LAB_MACHINE_CHECK;
-	static unsigned char code[MAX_TEXT];
-	int writes = 0, writes_hit = 0;
-	size_t i;
+	static unsigned char code[MAX_CODE + PAGE_SIZE];
+	int writes = 0;
+	size_t i, len;
 
-	/* MOV to CR3, perhaps after a REX prefix */
-	if (!kernel_read(text, code, text_size))
-		errx(1, "cannot read the entry text");
-	for (i = 1; i + 2 < text_size; i++) {
-		if (code[i] == 0x0f && code[i + 1] == 0x22 && (code[i + 2] & 0xf8) == 0xd8) {
-			writes++;
-			writes_hit += !!(tally->done[i - (code[i - 1] == 0x41)] & either);
-		}
+	for (i = start; i < end; i += len) {
+		len = PAGE_SIZE - code_address(i) % PAGE_SIZE;
+		read_mapped(KERNEL_TABLES, code_address(i), code + i, len);
 	}
 
+	/* It may have a REX prefix. */
+	for (*hit = 0, i = start + 1; i + 2 < end; i++) {
+		if (code[i] == 0x0f && code[i + 1] == 0x22 && (code[i + 2] & 0xf8) == 0xd8) {
+			writes++;
+			*hit += !!(tally->done[i - (code[i - 1] == 0x41)] & EITHER);
+		}
+	}
+	return writes;
+}
+
+static void print_tally(void)
+{
+	size_t alias = spans[ENTRY_TEXT].size, hops = alias + spans[ALIAS_TEXT].size, i;
+	uint64_t tails = alias_symbol("pti_tails");
+	int writes, hit;
+
 	printf("report: %d of %d boundaries hit (NMI %d, machine check %d) in %u injections\n",
-	       count(either), reached, count(1 << LAB_NMI), count(1 << LAB_MACHINE_CHECK),
+	       count(EITHER), count(~0), count(1 << LAB_NMI), count(1 << LAB_MACHINE_CHECK),
 	       tally->injections);
-	printf("%d of the entry text's %d CR3 writes hit\n", writes_hit, writes);
-	for (i = 0; i < text_size; i++) {
+	writes = count_cr3_writes(0, alias, &hit);
+	printf("%d of the entry text's %d CR3 writes hit\n", hit, writes);
+	count_cr3_writes(alias, hops, &hit);
+	printf("%d of the alias text's CR3 writes hit\n", hit);
+	if (tails) {
+		writes = count_cr3_writes(alias + tails - spans[ALIAS_TEXT].start, hops - STUB_SIZE,
+					  &hit);
+		printf("%d of the tails' %d CR3 writes hit\n", hit, writes);
+	}
+
+	for (i = 0; i < code_size; i++) {
 		if (tally->done[i] == 1 << LAB_PASS)
-			errx(1, "nothing hit __entry_text_start+%#zx", i);
+			errx(1, "nothing hit %s", place(i));
 	}
 }
 
@@ -282,18 +308,12 @@ int main(void)
 {
 	int fd = open("/tmp/sweep", O_RDWR | O_CREAT, 0600);
 
-	if (lab_command(LAB_HELLO, 0, 0) != LAB_LEAF)
-		errx(1, "this is not the test CPU");
 	if (fd < 0 || ftruncate(fd, sizeof(*tally)))
 		err(1, "/tmp/sweep");
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-	text = address_of("__entry_text_start");
-	text_size = address_of("__entry_text_end") - text;
-	if (text_size > MAX_TEXT)
-		errx(1, "the entry text has outgrown MAX_TEXT");
-	pin_to_cpu(0);
-	watch_code(text, text_size);
+	if (why_no_kernel_tables())
+		errx(1, "%s", why_no_kernel_tables());
+	watch_entry_code();
 
 	sweep_everything();
 	if (sizeof(long) == 8)

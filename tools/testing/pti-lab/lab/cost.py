@@ -12,10 +12,11 @@ MAX_EXTRA_INSTRUCTIONS = 10
 Counts = dict[str, int]
 
 
-def machine(pti: str, kernel: str = "default", extra_cr3: int = 0) -> Machine:
+def machine(pti: str, kernel: str = "default", extra_cr3: int = 0, entry: str = "") -> Machine:
     # The ITS mitigation adds a jump to each RET that happens to lie in the first half of a
     # cache line, so with it the count would depend on the kernel's layout.
     append = "indirect_target_selection=off" + (f" pti_extra_cr3={extra_cr3}" if extra_cr3 else "")
+    append += f" pti_entry={entry}" if entry else ""
     return Machine(kernel=kernel, pti=pti, append=append)
 
 
@@ -29,6 +30,9 @@ MACHINES = {
     "extra-8": machine("on", extra_cr3=8),
     "extra-8-nopcid": machine("nopcid", extra_cr3=8),
     "extra-8-off": machine("off", extra_cr3=8),
+    "trampoline": machine("on", entry="trampoline"),
+    "trampoline-off": machine("off", entry="trampoline"),
+    "hidden": machine("on", entry="hidden"),
 }
 
 
@@ -56,6 +60,11 @@ def judge(counts: dict[str, Counts]) -> list[Result]:
         writes("extra-1", 0, 3),
         writes("extra-8", 0, 10),
         writes("extra-8-nopcid", 10, 0),
+        writes("trampoline", 0, 2),
+        writes("trampoline-off", 0, 0),
+        writes("hidden", 0, 2),
+        at_most("trampoline", "cr3_reads", 1),
+        at_most("hidden", "cr3_reads", 1),
     ]
 
 

@@ -121,6 +121,7 @@ class Tuning(Guest):
         self.assertEqual(self.setting("flush", "changed"), "deferred: it was changed after boot")
         self.assertEqual(self.setting("global"), "entry: the default")
         self.assertEqual(self.setting("user_global"), "off: the default")
+        self.assertEqual(self.setting("entry"), "direct: the default")
         self.assertEqual(list(self.json("status")["policies"]), ["auto", *setups.POLICIES])
         self.assertTrue(all(self.json("status")["policies"].values()))
         self.assertEqual(list(self.advice()), ["try-policies", "mitigations"])
@@ -416,6 +417,22 @@ class UserGlobal(Guest):
         self.assertEqual((machine["global"], machine["user_global"]), ("none", "on"))
 
 
+class Hidden(Guest):
+    machine = Machine(append="pti_entry=hidden pti_entry=hide pti_global=text")
+    commands = {"status": "ptictl status --json", "audit": "ptictl audit --json"}
+
+    def test_status(self):
+        self.assertEqual(self.setting("entry"), "hidden: pti_entry=hidden asks for it")
+        self.assertEqual(self.setting("global"), "entry: pti_entry=hidden allows no more")
+        self.assertIn("pti_entry=hide has no effect", self.advice()["ignored"])
+        self.assertEqual(self.json("status")["machine"]["entry"], "hidden")
+
+    def test_audit(self):
+        sizes = {region["name"]: region["bytes"] for region in self.json("audit")["regions"]}
+        self.assertEqual(sizes["alias_text"], 24 << 10)
+        self.assertFalse({"entry_text", "tss_scratch"} & set(sizes))
+
+
 class Amd(Guest):
     machine = Machine(cpu="epyc", pti="nopcid", append="vdso32=1 tsc=unstable pti_global=text")
     commands = {"status": "ptictl status --json", "gtod": f"{BENCH} --json 'gtod*'"}
@@ -443,6 +460,8 @@ class Reasons(unittest.TestCase):
                 *("flush", "needs INVPCID", "vm-hides-invpcid"),
             ),
             (Machine(append="pti_user_global=on"), "user_global", "PCID already", "try-policies"),
+            (Machine(append="pti_entry=hidden pti=off"), "entry", "needs PTI", "exposed"),
+            (Machine(cpu="epyc", append="pti_entry=hidden"), "pti", "hidden needs", "try-policies"),
         ):
             with self.subTest(why):
                 logs = BUILD / "logs/lab.ptictl_guest/Reasons"

@@ -56,7 +56,7 @@ class Data:
 
     def overhead(self, setup: str, workload: str) -> float:
         """Cycles beyond stock's with pti=off, on the same CPU."""
-        return self.cycles(setup, workload) - self.cycles(setups.stock("off", setup), workload)
+        return self.figure(setup, workload) - self.figure(setups.stock("off", setup), workload)
 
     def against_stock(self, setup: str, workload: str) -> float | None:
         """Overhead as a fraction of stock's, or None where stock has none to speak of."""

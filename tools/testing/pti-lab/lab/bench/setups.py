@@ -23,6 +23,8 @@ SERIES_PARAMETERS = {
     "globalnone": "pti_global=none",
     "globaltext": "pti_global=text",
     "userglobal": "pti_user_global=on",
+    "trampoline": "pti_entry=trampoline",
+    "hidden": "pti_entry=hidden",
 }
 PARAMETERS = {
     "on": "pti=on",

@@ -58,6 +58,7 @@ SUITES = {
     ),
     "gcc-hist": Suite(["ptictl hist --json -- workload-gcc"], programs=True),
     "churn": Suite(["churn"], evicts=False),
+    "interrupt": Suite(["time-interrupt"]),
 }
 
 # The results leave by the serial port only at the end, for its timing depends on the host.
@@ -83,7 +84,9 @@ def suite_of(workload: str) -> str:
         return "hist"
     if workload.startswith("churn-"):
         return "churn"
-    return {"gcc": "gcc", "redis": "redis", "one-page-share": "gcc-hist"}.get(workload, "micro")
+    if workload in ("gcc", "redis", "interrupt"):
+        return workload
+    return "gcc-hist" if workload == "one-page-share" else "micro"
 
 
 def documents(text: str) -> list[Any]:
@@ -129,6 +132,8 @@ def parse(output: str, model: Model) -> Measured:
     for result in results:
         if "churn" in result:
             measured.figures[f"churn-{result['churn']}"] = result["lost"]
+        elif "interrupt" in result:
+            measured.figures["interrupt"] = result["interrupt"]
         elif not result["machine"]["test_cpu"]:
             raise LabError("the benchmarks need the test CPU; leave QEMU= out")
         elif result["kind"] == "hist":

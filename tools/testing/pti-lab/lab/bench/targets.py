@@ -13,6 +13,8 @@ TARGETS = [
     ("on+nopcid+userglobal", "getppid+64", 0.28),
     ("on+nopcid+userglobal", "getppid+256", 0.10),
     ("on+nopcid+userglobal", "switch+32", 1.20),
+    ("on+trampoline", "getppid", 1.05),
+    ("on+hidden", "getppid", 1.05),
 ]
 ANY_OTHER = 1.02
 

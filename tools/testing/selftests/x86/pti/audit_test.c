@@ -76,8 +76,9 @@ FIXTURE_TEARDOWN(audit)
 
 TEST_F(audit, lists_the_regions)
 {
-	const char *dash = strchr(read_text("/sys/devices/system/cpu/possible"), '-');
-	long cpus = dash ? atol(dash + 1) + 1 : 1;
+	long cpus = nr_possible_cpus(), for_cpus = PAGE_KIB * ((cpus + 63) / 64);
+	bool direct = entry_is("direct"), hidden = entry_is("hidden");
+	const char *code = hidden ? "alias_text" : "entry_text";
 	const char *level = strdup(read_text(X86_DEBUGFS "pti/global"));
 	const char *entry = strcmp(level, "none") ? "global" : "local";
 
@@ -85,18 +86,20 @@ TEST_F(audit, lists_the_regions)
 	EXPECT_EQ(PAGE_KIB, row("idt").kib);
 	EXPECT_EQ(PAGE_KIB * cpus, row("gdt").kib);
 	EXPECT_EQ(PAGE_KIB * cpus, row("entry_stack").kib);
-	EXPECT_EQ(HUGE_SIZE / 1024, row("entry_text").kib);
+	EXPECT_EQ(hidden ? 0 : HUGE_SIZE / 1024, row("entry_text").kib);
+	EXPECT_EQ(direct ? 0 : for_cpus + hidden * 5 * PAGE_KIB, row("alias_text").kib);
+	EXPECT_EQ(direct ? 0 : for_cpus, row("syscall_slots").kib);
 	EXPECT_LE(row("espfix").kib, PAGE_KIB * (cpus / 64 + 1));
 	EXPECT_EQ(!strcmp(level, "text"), row("text").kib && row("rodata").kib);
 
-	EXPECT_STREQ("r-x-", row("entry_text").rights);
+	EXPECT_STREQ("r-x-", row(code).rights);
 	EXPECT_STREQ("r---", row("tss").rights);
 	EXPECT_STREQ("rw--", row("ist_stacks").rights);
 	EXPECT_STREQ("rwxu", row("process").rights);
 
-	EXPECT_STREQ(entry, row("entry_text").global);
+	EXPECT_STREQ(entry, row(code).global);
 	EXPECT_STREQ(entry, row("ist_stacks").global);
-	EXPECT_STREQ("local", row("tss_scratch").global);
+	EXPECT_STREQ(direct ? "local" : "", row("tss_scratch").global);
 }
 
 /* Each change moves the LDT to the other of its two slots. The old one must go. */

@@ -22,17 +22,17 @@ static enum level expected_level(void)
 {
 	const char *request = boot_parameter("pti_global", "auto none entry text");
 	const char *pti = boot_parameter("pti", "auto on off nopcid");
-	bool amd = strstr(read_text("/proc/cpuinfo"), "AuthenticAMD") ||
-		   strstr(read_text("/proc/cpuinfo"), "HygonGenuine");
+	bool no_text = strstr(read_text("/proc/cpuinfo"), "AuthenticAMD") ||
+		       strstr(read_text("/proc/cpuinfo"), "HygonGenuine") || entry_is("hidden");
 	bool randstruct = atol(read_text("/proc/sys/kernel/tainted")) >> TAINT_RANDSTRUCT & 1;
 
 	if (!cpuinfo_has("pti"))
 		return ALL;
 	if (!request || !strcmp(request, "auto") || access(X86_DEBUGFS "pti", F_OK))
-		return cpuinfo_has("pcid") || (pti && strcmp(pti, "auto")) || amd || randstruct ?
-		       ENTRY : TEXT;
+		return cpuinfo_has("pcid") || (pti && strcmp(pti, "auto")) || no_text ||
+		       randstruct ? ENTRY : TEXT;
 	if (!strcmp(request, "text"))
-		return amd ? ENTRY : TEXT;
+		return no_text ? ENTRY : TEXT;
 	return strcmp(request, "none") ? ENTRY : NONE;
 }
 
@@ -77,9 +77,15 @@ FIXTURE_TEARDOWN(level) {}
 
 TEST_F(level, entry_pages)
 {
+	bool mapped = !entry_is("hidden");
 	uint64_t stacks = 0, espfix = 0;
 
-	expect_page(_metadata, kernel_symbol("entry_SYSCALL_64"), true, self->is >= ENTRY);
+	expect_page(_metadata, kernel_symbol("entry_SYSCALL_64"), mapped,
+		    mapped && self->is >= ENTRY);
+	if (!entry_is("direct")) {
+		expect_page(_metadata, alias_symbol("pti_syscall_stub"), true, self->is >= ENTRY);
+		expect_page(_metadata, alias_symbol("pti_hops"), false, false);
+	}
 	expect_page(_metadata, IDT_ALIAS, true, self->is >= ENTRY);
 
 	/* The first stack follows a guard page. */
@@ -107,7 +113,7 @@ TEST_F(level, data_is_never_global)
 {
 	expect_page(_metadata, kernel_symbol("jiffies_64"), false, false);
 	expect_page(_metadata, on_cpu_0("cpu_tlbstate"), false, false);
-	expect_page(_metadata, on_cpu_0("cpu_tss_rw"), true, false);
+	expect_page(_metadata, on_cpu_0("cpu_tss_rw"), entry_is("direct"), false);
 }
 
 TEST_HARNESS_MAIN

@@ -18,13 +18,13 @@
 
 static struct {
 	/* The last valid value of each parameter */
-	const char *request, *flush;
+	const char *request, *flush, *asks_entry;
 	int extra_cr3;
 	bool mitigations_off, nopcid, noinvpcid, asks_user_global;
 
 	/* What should follow from them */
 	bool affected, pti, pcid, invpcid, user_global;
-	const char *name;
+	const char *name, *entry;
 
 	char *log;
 } boot;
@@ -59,6 +59,7 @@ static void parse_cmdline(void)
 	boot.flush = boot_parameter("pti_flush", "auto invpcid deferred ranged") ?: "auto";
 	boot.extra_cr3 = atoi(boot_parameter("pti_extra_cr3", "0 1 2 3 4 5 6 7 8") ?: "0");
 	boot.asks_user_global = !strcmp(boot_parameter("pti_user_global", "off on") ?: "", "on");
+	boot.asks_entry = boot_parameter("pti_entry", "direct trampoline hidden") ?: "direct";
 	boot.mitigations_off = !strcmp(boot_parameter("mitigations", "auto off auto,nosmt") ?: "",
 				       "off");
 }
@@ -75,7 +76,7 @@ FIXTURE_SETUP(mode)
 	xen_pv = !strcmp(read_text("/sys/hypervisor/guest_type") ?: "", "PV");
 
 	if (!strcmp(boot.request, "auto"))
-		boot.pti = boot.affected;
+		boot.pti = boot.affected || !strcmp(boot.asks_entry, "hidden");
 	else
 		boot.pti = strcmp(boot.request, "off");
 	boot.pti &= !boot.mitigations_off && !xen_pv;
@@ -89,6 +90,11 @@ FIXTURE_SETUP(mode)
 
 	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
 	boot.user_global = boot.asks_user_global && boot.pti && !boot.pcid;
+
+	boot.entry = boot.asks_entry;
+	if (xen_pv || cpuinfo_has("fred") || strstr(boot.log, "Features active: AMD SEV SEV-ES") ||
+	    (!boot.pti && !strcmp(boot.entry, "hidden")))
+		boot.entry = "direct";
 }
 
 FIXTURE_TEARDOWN(mode)
@@ -101,6 +107,7 @@ TEST_F(mode, debugfs)
 	EXPECT_STREQ(boot.name, read_text(X86_DEBUGFS "pti/mode"));
 	EXPECT_EQ(boot.pti && boot.pcid, !policy_offered("none"));
 	EXPECT_STREQ(boot.user_global ? "on" : "off", read_text(X86_DEBUGFS "pti/user_global"));
+	EXPECT_STREQ(boot.entry, read_text(X86_DEBUGFS "pti/entry"));
 }
 
 TEST_F(mode, cpuinfo)
@@ -123,7 +130,7 @@ TEST_F(mode, sysfs)
 TEST_F(mode, log)
 {
 	const char *flush = boot.flush;
-	char line[128];
+	char line[160];
 
 	if (!strstr(boot.log, "Linux version "))
 		SKIP(return, "the boot messages have left the log");
@@ -134,10 +141,10 @@ TEST_F(mode, log)
 		flush = "auto";
 	/* global_test holds pti/global to the command line. */
 	snprintf(line, sizeof(line),
-		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s\n",
+		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s entry=%s\n",
 		 boot.name, boot.pcid ? "yes" : "no", boot.invpcid ? "yes" : "no", flush,
 		 boot.pti ? boot.extra_cr3 : 0, read_text(X86_DEBUGFS "pti/global"),
-		 boot.user_global ? "on" : "off");
+		 boot.user_global ? "on" : "off", boot.entry);
 	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
 	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
@@ -151,6 +158,9 @@ TEST_F(mode, log)
 		EXPECT_NE(NULL, strstr(boot.log, line));
 	if (boot.asks_user_global && !boot.user_global)
 		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_user_global=on ignored: "));
+	snprintf(line, sizeof(line), "x86/pti: pti_entry=%s ignored: ", boot.asks_entry);
+	if (strcmp(boot.entry, boot.asks_entry))
+		EXPECT_NE(NULL, strstr(boot.log, line));
 }
 
 TEST_HARNESS_MAIN

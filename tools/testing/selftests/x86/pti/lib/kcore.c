@@ -21,7 +21,7 @@ const char *why_no_kcore(void)
 	return kernel_symbol("_stext") ? NULL : "/proc/kallsyms hides addresses";
 }
 
-uint64_t kernel_symbol(const char *name)
+static uint64_t find_symbol(const char *name, const char *rest)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "r");
 	size_t len = strlen(name);
@@ -32,11 +32,21 @@ uint64_t kernel_symbol(const char *name)
 		return 0;
 	/* The name follows 16 digits and the type. */
 	while (!addr && fgets(line, sizeof(line), symbols)) {
-		if (!strncmp(line + 19, name, len) && line[19 + len] == '\n')
+		if (!strncmp(line + 19, name, len) && !strcmp(line + 19 + len, rest))
 			addr = strtoull(line, NULL, 16);
 	}
 	fclose(symbols);
 	return addr;
+}
+
+uint64_t kernel_symbol(const char *name)
+{
+	return find_symbol(name, "\n");
+}
+
+uint64_t alias_symbol(const char *name)
+{
+	return find_symbol(name, "\t[__builtin__alias]\n");
 }
 
 bool kernel_read(uint64_t addr, void *buf, size_t len)

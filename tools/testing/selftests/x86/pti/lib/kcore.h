@@ -13,6 +13,9 @@ const char *why_no_kcore(void);
 /* The address of a symbol, or 0. For a per-CPU variable it is an offset. */
 uint64_t kernel_symbol(const char *name);
 
+/* The address of the first copy of a template, in the alias area of pti_entry=, or 0 */
+uint64_t alias_symbol(const char *name);
+
 /* The address of @cpu's copy of the per-CPU variable at @offset, or 0 if there is none. */
 uint64_t per_cpu_address(uint64_t offset, int cpu);
 

@@ -81,6 +81,11 @@ bool user_pages_are_global(void)
 	return !strcmp(read_text(X86_DEBUGFS "pti/user_global") ?: "", "on");
 }
 
+bool entry_is(const char *name)
+{
+	return !strcmp(read_text(X86_DEBUGFS "pti/entry") ?: "direct", name);
+}
+
 const char *why_no_debugfs(void)
 {
 	if (geteuid())
@@ -137,6 +142,13 @@ void pin_to_cpu(int nth)
 	CPU_SET(cpu, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "sched_setaffinity");
+}
+
+int nr_possible_cpus(void)
+{
+	const char *dash = strchr(read_text("/sys/devices/system/cpu/possible"), '-');
+
+	return dash ? atoi(dash + 1) + 1 : 1;
 }
 
 #define CHILD_OK	77

@@ -35,6 +35,9 @@ const char *boot_parameter(const char *name, const char *values);
 /* Whether pti_user_global=on is in force. Without access to debugfs, false. */
 bool user_pages_are_global(void);
 
+/* Whether pti_entry=@name is in force. Without access to debugfs, "direct" is. */
+bool entry_is(const char *name);
+
 /* tlb_single_page_flush_ceiling, or its default if it cannot be read. */
 int flush_ceiling(void);
 
@@ -47,6 +50,9 @@ long long pti_stat(const char *name);
 /* How many CPUs the test may use, and pin the caller to the @nth, wrapping round. */
 int nr_cpus(void);
 void pin_to_cpu(int nth);
+
+/* How many the kernel has set aside memory for */
+int nr_possible_cpus(void);
 
 /*
  * End a child, and tell whether it did so with @ok. Its status is never 0, for a

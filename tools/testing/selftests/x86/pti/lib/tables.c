@@ -9,6 +9,9 @@
 #include "tables.h"
 
 #define FIXED_DIRECT_MAP	0xffff888000000000ULL
+#define ESPFIX_AREA		0xffffff0000000000ULL
+#define ESPFIX_SIZE		(1ULL << 39)
+#define NR_ENTRIES		512
 
 static struct {
 	uint64_t direct_map, init_top_pgt, user_cr3, frame_mask;
@@ -37,15 +40,18 @@ static void find_layout(void)
 	kernel.user_cr3 = kernel_symbol("pti_user_cr3");
 }
 
-const char *why_no_tables(void)
+const char *why_no_kernel_tables(void)
 {
-	if (!cpuinfo_has("pti"))
-		return "PTI is off";
 	if (!kernel.top_shift && why_no_kcore())
 		return why_no_kcore();
 	if (!kernel.top_shift)
 		find_layout();
 	return kernel.init_top_pgt ? NULL : "needs CONFIG_KALLSYMS_ALL";
+}
+
+const char *why_no_tables(void)
+{
+	return cpuinfo_has("pti") ? why_no_kernel_tables() : "PTI is off";
 }
 
 const char *why_no_own_tables(void)
@@ -70,7 +76,7 @@ uint64_t last_entry(enum tables which, uint64_t addr)
 	int shift;
 
 	for (shift = kernel.top_shift; ; shift -= 9) {
-		entry = word_at(table + sizeof(entry) * (addr >> shift & 511));
+		entry = word_at(table + sizeof(entry) * ((addr >> shift) % NR_ENTRIES));
 		if (!(entry & PTE_PRESENT))
 			return entry;
 		nx |= entry & PTE_NX;
@@ -78,4 +84,46 @@ uint64_t last_entry(enum tables which, uint64_t addr)
 			return entry | nx;
 		table = kernel.direct_map + (entry & kernel.frame_mask);
 	}
+}
+
+uint64_t direct_map_base(void)
+{
+	return kernel.direct_map;
+}
+
+void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len)
+{
+	uint64_t entry = last_entry(which, addr), size = entry & PTE_HUGE ? HUGE_SIZE : PAGE_SIZE;
+	uint64_t phys = (entry & kernel.frame_mask & -size) + addr % size;
+
+	if (!(entry & PTE_PRESENT) || !kernel_read(kernel.direct_map + phys, buf, len))
+		errx(1, "cannot read a mapped page");
+}
+
+static void walk(uint64_t table, int shift, uint64_t start, uint64_t nx,
+		 void (*visit)(uint64_t addr, uint64_t size, uint64_t entry))
+{
+	uint64_t entries[NR_ENTRIES], size = 1ULL << shift, addr, entry;
+	int i;
+
+	if (!kernel_read(table, entries, sizeof(entries)))
+		errx(1, "cannot read a page table");
+
+	for (i = shift == kernel.top_shift ? NR_ENTRIES / 2 : 0; i < NR_ENTRIES; i++) {
+		addr = start + i * size;
+		entry = entries[i] | nx;
+		if (!(entry & PTE_PRESENT) || (size == ESPFIX_SIZE && addr == ESPFIX_AREA))
+			continue;
+		if (size == PAGE_SIZE || (entry & PTE_HUGE))
+			visit(addr, size, entry);
+		else
+			walk(kernel.direct_map + (entry & kernel.frame_mask), shift - 9, addr,
+			     entry & PTE_NX, visit);
+	}
+}
+
+void for_each_user_mapped_page(void (*visit)(uint64_t addr, uint64_t size, uint64_t entry))
+{
+	walk(kernel.init_top_pgt + PAGE_SIZE, kernel.top_shift,
+	     -((uint64_t)NR_ENTRIES << kernel.top_shift), 0, visit);
 }

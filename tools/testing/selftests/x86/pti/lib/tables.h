@@ -4,6 +4,7 @@
 #define PTI_TABLES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define PTE_PRESENT	0x001
@@ -14,7 +15,11 @@
 
 enum tables { KERNEL_TABLES, USER_TABLES };
 
-/* Why the kernel's half cannot be walked, or NULL. The caller's half needs Lean PTI too. */
+/*
+ * Why the kernel's half cannot be walked, or NULL: in the kernel's tables, and in
+ * both. The caller's half needs Lean PTI too.
+ */
+const char *why_no_kernel_tables(void);
 const char *why_no_tables(void);
 const char *why_no_own_tables(void);
 
@@ -23,6 +28,14 @@ const char *why_no_own_tables(void);
  * address of its own, the caller must be pinned to a CPU.
  */
 uint64_t last_entry(enum tables which, uint64_t addr);
+
+/* Read what those tables map at @addr, within one page, or exit. */
+void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len);
+
+/* Call @visit for each page in the kernel's half of the user tables, but for espfix's. */
+void for_each_user_mapped_page(void (*visit)(uint64_t addr, uint64_t size, uint64_t entry));
+
+uint64_t direct_map_base(void);
 
 static inline bool is_global(uint64_t entry)
 {

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The table of what each kind of entry costs."""
+
+from . import setups
+from .data import Data, needs, with_stock
+from .section import Section, count, ratio, table
+
+CPUS = {"PCID": "on", "No PCID": "on+nopcid"}
+ENTRIES = {"Direct": "", "Trampoline": "+trampoline", "Hidden": "+hidden"}
+WORKLOADS = ["getppid", "getppid+256", "gtod-sysenter", "gtod-int80", "fault", "interrupt"]
+
+
+def render(data: Data) -> str:
+    rows = [["CPU", "Workload", "Stock"]]
+    for title in ENTRIES:
+        rows[0] += [title, "Ratio"]
+    for cpu, base in CPUS.items():
+        for workload in WORKLOADS:
+            rows.append([cpu, workload, count(data.overhead(setups.stock("on", base), workload))])
+            for setup in (base + word for word in ENTRIES.values()):
+                overhead = data.overhead(setup, workload)
+                rows[-1] += [count(overhead), ratio(data.against_stock(setup, workload))]
+    return table(rows, text_columns=2)
+
+
+def section() -> Section:
+    names = [base + word for base in CPUS.values() for word in ENTRIES.values()]
+    return Section("entry", needs(with_stock(names), WORKLOADS), render)

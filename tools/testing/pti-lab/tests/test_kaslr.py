@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What user mode has mapped, across boots that put the kernel in different places."""
+
+import re
+import unittest
+
+from lab import BUILD, guest
+
+COMMAND = """
+grep ' _text$' /proc/kallsyms
+/kselftest/x86/pti/hidden_test -t pages
+"""
+BOOTS = 3
+
+
+def boots(entry):
+    """The kernel's base and the digest of the user-mapped text and IDT, for each boot."""
+    machine = guest.Machine(pti="on", append=f"pti_entry={entry}")
+    found = []
+    for number in range(BOOTS):
+        logs = BUILD / f"logs/lab.kaslr/{entry}.{number}"
+        output = guest.boot(machine, COMMAND, logs, 120).output
+        found.append(re.search(r"(\w+) T _text.*digest (\w+).*pass:1 fail:0", output, re.S).groups())
+    return found
+
+
+class AcrossBoots(unittest.TestCase):
+    def test_hidden_is_always_the_same(self):
+        bases, digests = map(set, zip(*boots("hidden")))
+        self.assertGreater(len(bases), 1, "KASLR did not move the kernel")
+        self.assertEqual(len(digests), 1)
+
+    def test_direct_follows_the_kernel(self):
+        bases, digests = map(set, zip(*boots("direct")))
+        self.assertGreater(len(bases), 1, "KASLR did not move the kernel")
+        self.assertGreaterEqual(len(digests), len(bases))

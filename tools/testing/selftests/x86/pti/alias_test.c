@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The CPU enters where pti_entry= says, and the kernel's tools treat that code as they should. */
+#include <fcntl.h>
+#include <sched.h>
+#include <time.h>
+
+#include "../../kselftest_harness.h"
+#include "lib/kcore.h"
+#include "lib/samples.h"
+#include "lib/system.h"
+
+#define SYSCALL_STUBS	0xffffffffffa05000ULL
+#define SYSCALL_SLOTS	0xffffffffffb00000ULL
+#define STUB_SIZE	64
+#define MSR_LSTAR	0xc0000082
+#define KPROBE_EVENTS	"/sys/kernel/tracing/kprobe_events"
+#define MAX_SYMBOLS	64
+
+FIXTURE(alias) {
+	/* What /proc/kallsyms lists of the area */
+	uint64_t symbols[MAX_SYMBOLS];
+	int nr_symbols;
+};
+
+FIXTURE_SETUP(alias)
+{
+	char line[1024];
+	FILE *list;
+
+	SKIP_IF(return, why_no_debugfs() ?: why_no_kcore());
+	list = fopen("/proc/kallsyms", "r");
+	while (fgets(line, sizeof(line), list) && self->nr_symbols < MAX_SYMBOLS) {
+		if (strstr(line, "\t[__builtin__alias]"))
+			self->symbols[self->nr_symbols++] = strtoull(line, NULL, 16);
+	}
+	fclose(list);
+}
+
+FIXTURE_TEARDOWN(alias) {}
+
+TEST_F(alias, has_symbols)
+{
+	EXPECT_EQ(entry_is("direct"), !self->nr_symbols);
+	EXPECT_EQ(entry_is("direct") ? 0 : SYSCALL_STUBS, alias_symbol("pti_syscall_stub"));
+	EXPECT_EQ(entry_is("direct"), !alias_symbol("pti_hops"));
+	EXPECT_EQ(entry_is("hidden"), !!alias_symbol("pti_vector_stub"));
+	EXPECT_EQ(entry_is("hidden"), !!alias_symbol("pti_sysret_tail"));
+}
+
+TEST_F(alias, each_cpu_has_its_own_stub)
+{
+	uint64_t direct = kernel_symbol("entry_SYSCALL_64"), lstar = 0;
+	char path[32];
+	int nth, cpu, fd;
+
+	for (nth = 0; nth < nr_cpus(); nth++) {
+		pin_to_cpu(nth);
+		cpu = sched_getcpu();
+		snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+		fd = open(path, O_RDONLY);
+		if (fd < 0)
+			SKIP(return, "needs CONFIG_X86_MSR");
+		EXPECT_EQ(sizeof(lstar), pread(fd, &lstar, sizeof(lstar), MSR_LSTAR));
+		EXPECT_EQ(entry_is("direct") ? direct : SYSCALL_STUBS + cpu * STUB_SIZE, lstar);
+		close(fd);
+	}
+}
+
+TEST_F(alias, refuses_breakpoints)
+{
+	int i;
+
+	if (open_breakpoint(kernel_symbol("jiffies_64"), HW_BREAKPOINT_RW, false) < 0)
+		SKIP(return, "no kernel address can be watched");
+
+	EXPECT_EQ(-1, open_breakpoint(SYSCALL_SLOTS, HW_BREAKPOINT_RW, false));
+	EXPECT_EQ(EINVAL, errno);
+	for (i = 0; i < self->nr_symbols; i++) {
+		EXPECT_EQ(-1, open_breakpoint(self->symbols[i], HW_BREAKPOINT_X, false));
+		EXPECT_EQ(EINVAL, errno);
+		EXPECT_EQ(-1, open_breakpoint(self->symbols[i], HW_BREAKPOINT_RW, false));
+		EXPECT_EQ(EINVAL, errno);
+	}
+}
+
+/* A probe is checked as it is defined. Other people's stay, as the file is not truncated. */
+static bool takes_kprobe(uint64_t addr)
+{
+	char probe[64];
+
+	snprintf(probe, sizeof(probe), "p:lean_pti/probe %#lx", addr);
+	if (write_text(KPROBE_EVENTS, probe))
+		return false;
+	write_text(KPROBE_EVENTS, "-:lean_pti/probe");
+	return true;
+}
+
+TEST_F(alias, refuses_kprobes)
+{
+	int i;
+
+	if (!takes_kprobe(kernel_symbol("vfs_read")))
+		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
+
+	/* The templates, and the way to the tails */
+	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_syscall_stub")));
+	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_sysret_tail")));
+	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_exit_sysret")));
+	for (i = 0; i < self->nr_symbols; i++)
+		EXPECT_FALSE(takes_kprobe(self->symbols[i]));
+}
+
+static bool sampled_at_stub, sampled_elsewhere_in_kernel;
+static time_t give_up_at;
+
+/* Go back to the stub, which faults again, until a sample has been taken there. */
+static void on_fault(int sig)
+{
+	const struct sample *sample;
+
+	while ((sample = next_sample())) {
+		sampled_at_stub |= sample->ip == SYSCALL_STUBS;
+		sampled_elsewhere_in_kernel |= sample->ip != SYSCALL_STUBS && (int64_t)sample->ip < 0;
+	}
+	if (sampled_at_stub || sampled_elsewhere_in_kernel || time(NULL) > give_up_at)
+		child_exit(sampled_at_stub && !sampled_elsewhere_in_kernel);
+}
+
+/* perf gives the template's address for a stub's, but user mode must not get that answer. */
+TEST(user_samples_keep_their_address)
+{
+	pid_t pid;
+
+	if (!start_sampling(PERF_COUNT_SW_CPU_CLOCK, 1000000000, false))
+		SKIP(return, "perf refuses: %s", strerror(errno));
+
+	pid = fork();
+	if (!pid) {
+		give_up_at = time(NULL) + 20;
+		signal(SIGSEGV, on_fault);
+		if (start_sampling(PERF_COUNT_SW_CPU_CLOCK, 1000000, false))
+			((void (*)(void))SYSCALL_STUBS)();
+		child_exit(false);
+	}
+	EXPECT_TRUE(child_succeeds(pid));
+}
+
+TEST_HARNESS_MAIN
