@@ -75,6 +75,14 @@ static inline bool pti_in_sysenter_stub(unsigned long ip)
 	       (ip - PTI_SYSENTER_STUB < PTI_CELL_SIZE || ip == pti_hop_of(PTI_SYSENTER_STUB));
 }
 
+extern const struct pti_template pti_vector_stub_template, pti_error_code_stub_template,
+				 pti_sysenter_stub_template, pti_compat_syscall_stub_template,
+				 pti_repeat_nmi_stub_template, pti_tails_template;
+
+/* From pti_hidden_exit.S. The list ends with NULL. */
+extern u8 * const pti_tail_jumps[];
+extern const void * const pti_repeat_nmi;
+
 /* Before and after pti_alias_publish() */
 void pti_hidden_fill(void);
 void pti_hidden_redirect(void);

@@ -42,6 +42,8 @@ static inline unsigned long pti_lstar(void (*direct)(void))
 	return pti_trampoline() ? pti_syscall_stub_of(smp_processor_id()) : (unsigned long)direct;
 }
 
+extern const struct pti_template pti_syscall_stub_template;
+
 void pti_trampoline_fill(void);
 
 #else

@@ -157,7 +157,9 @@ unsigned long __text_alias_origin(unsigned long addr)
 	const struct cell *cell;
 
 	if (addr - hops.start < hops.size) {
-		cell = cell_at(PTI_ALIAS_TEXT + (addr - PTI_ALIAS_HOPS) / PTI_HOP_SIZE * PTI_CELL_SIZE);
+		unsigned long index = (addr - PTI_ALIAS_HOPS) / PTI_HOP_SIZE;
+
+		cell = cell_at(PTI_ALIAS_TEXT + index * PTI_CELL_SIZE);
 		return cell && cell->target ? (unsigned long)cell->target : addr;
 	}
 

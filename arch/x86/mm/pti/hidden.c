@@ -10,14 +10,6 @@
 #include <asm/text-patching.h>
 #include <asm/trapnr.h>
 
-extern const struct pti_template pti_vector_stub_template, pti_error_code_stub_template,
-				 pti_sysenter_stub_template, pti_compat_syscall_stub_template,
-				 pti_repeat_nmi_stub_template, pti_tails_template;
-
-/* From pti_hidden_exit.S. The list ends with NULL. */
-extern u8 * const pti_tail_jumps[];
-extern const void * const pti_repeat_nmi;
-
 static unsigned long __init stub_of(unsigned int vector)
 {
 	return PTI_VECTOR_STUBS + vector * PTI_CELL_SIZE;

@@ -8,8 +8,6 @@
 
 static_assert(PTI_SYSCALL_STUBS + CONFIG_NR_CPUS * PTI_CELL_SIZE <= PTI_ALIAS_DATA);
 
-extern const struct pti_template pti_syscall_stub_template;
-
 /* For all that may ever come online, as the area does not change after boot. */
 void __init pti_trampoline_fill(void)
 {

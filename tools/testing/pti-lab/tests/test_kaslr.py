@@ -14,23 +14,25 @@ BOOTS = 3
 
 
 def boots(entry):
-    """The kernel's base and the digest of the user-mapped text and IDT, for each boot."""
+    """The bases that the kernel had, and the digests of the user-mapped text and IDT."""
     machine = guest.Machine(pti="on", append=f"pti_entry={entry}")
-    found = []
+    bases, digests = set(), set()
     for number in range(BOOTS):
         logs = BUILD / f"logs/lab.kaslr/{entry}.{number}"
         output = guest.boot(machine, COMMAND, logs, 120).output
-        found.append(re.search(r"(\w+) T _text.*digest (\w+).*pass:1 fail:0", output, re.S).groups())
-    return found
+        found = re.search(r"(\w+) T _text.*digest (\w+).*pass:1 fail:0", output, re.DOTALL)
+        bases.add(found[1])
+        digests.add(found[2])
+    return bases, digests
 
 
 class AcrossBoots(unittest.TestCase):
     def test_hidden_is_always_the_same(self):
-        bases, digests = map(set, zip(*boots("hidden")))
+        bases, digests = boots("hidden")
         self.assertGreater(len(bases), 1, "KASLR did not move the kernel")
         self.assertEqual(len(digests), 1)
 
     def test_direct_follows_the_kernel(self):
-        bases, digests = map(set, zip(*boots("direct")))
+        bases, digests = boots("direct")
         self.assertGreater(len(bases), 1, "KASLR did not move the kernel")
         self.assertGreaterEqual(len(digests), len(bases))

@@ -119,8 +119,10 @@ static void on_fault(int sig)
 	const struct sample *sample;
 
 	while ((sample = next_sample())) {
-		sampled_at_stub |= sample->ip == SYSCALL_STUBS;
-		sampled_elsewhere_in_kernel |= sample->ip != SYSCALL_STUBS && (int64_t)sample->ip < 0;
+		if (sample->ip == SYSCALL_STUBS)
+			sampled_at_stub = true;
+		else if ((int64_t)sample->ip < 0)
+			sampled_elsewhere_in_kernel = true;
 	}
 	if (sampled_at_stub || sampled_elsewhere_in_kernel || time(NULL) > give_up_at)
 		child_exit(sampled_at_stub && !sampled_elsewhere_in_kernel);

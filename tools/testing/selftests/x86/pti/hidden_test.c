@@ -93,7 +93,7 @@ TEST_F(user_tables, pages)
 	uint64_t cpus = nr_possible_cpus(), idt[PAGE_SIZE / sizeof(uint64_t)];
 	uint64_t most = MAX_TEXT_KIB * 1024 + (cpus - 1) / CPUS_PER_PAGE * PAGE_SIZE;
 
-	for_each_user_mapped_page(visit);
+	walk_user_tables(visit);
 	EXPECT_EQ(self->hidden, !found.in_kernel);
 	EXPECT_EQ(self->hidden, found.text_bytes <= most);
 	EXPECT_EQ(self->hidden, !found.text_pointers);
@@ -131,8 +131,8 @@ TEST_F(user_tables, idt)
 TEST_F(user_tables, gdt_and_tss)
 {
 	uint64_t gdts = kernel_symbol("gdt_page"), desc[2] = { };
-	struct __attribute__((packed)) {
-		uint32_t reserved;
+	/* The TSS from its fifth byte on */
+	struct {
 		uint64_t sp0, sp1, user_rsp, reserved2, ist[7];
 	} tss;
 	int nth, i;
@@ -143,7 +143,7 @@ TEST_F(user_tables, gdt_and_tss)
 					desc, sizeof(desc)));
 		EXPECT_FALSE(in_kernel(system_base(desc)));
 
-		read_mapped(USER_TABLES, system_base(desc), &tss, sizeof(tss));
+		read_mapped(USER_TABLES, system_base(desc) + 4, &tss, sizeof(tss));
 		EXPECT_NE(0, tss.sp0);
 		EXPECT_FALSE(in_kernel(tss.sp0) || in_kernel(tss.sp1));
 		for (i = 0; i < ARRAY_SIZE(tss.ist); i++)

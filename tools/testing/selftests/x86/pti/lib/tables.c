@@ -10,7 +10,7 @@
 
 #define FIXED_DIRECT_MAP	0xffff888000000000ULL
 #define ESPFIX_AREA		0xffffff0000000000ULL
-#define ESPFIX_SIZE		(1ULL << 39)
+#define ESPFIX_SHIFT		39
 #define NR_ENTRIES		512
 
 static struct {
@@ -100,8 +100,7 @@ void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len)
 		errx(1, "cannot read a mapped page");
 }
 
-static void walk(uint64_t table, int shift, uint64_t start, uint64_t nx,
-		 void (*visit)(uint64_t addr, uint64_t size, uint64_t entry))
+static void walk(uint64_t table, int shift, uint64_t start, uint64_t nx, page_visitor_t visit)
 {
 	uint64_t entries[NR_ENTRIES], size = 1ULL << shift, addr, entry;
 	int i;
@@ -112,7 +111,7 @@ static void walk(uint64_t table, int shift, uint64_t start, uint64_t nx,
 	for (i = shift == kernel.top_shift ? NR_ENTRIES / 2 : 0; i < NR_ENTRIES; i++) {
 		addr = start + i * size;
 		entry = entries[i] | nx;
-		if (!(entry & PTE_PRESENT) || (size == ESPFIX_SIZE && addr == ESPFIX_AREA))
+		if (!(entry & PTE_PRESENT) || (shift == ESPFIX_SHIFT && addr == ESPFIX_AREA))
 			continue;
 		if (size == PAGE_SIZE || (entry & PTE_HUGE))
 			visit(addr, size, entry);
@@ -122,7 +121,7 @@ static void walk(uint64_t table, int shift, uint64_t start, uint64_t nx,
 	}
 }
 
-void for_each_user_mapped_page(void (*visit)(uint64_t addr, uint64_t size, uint64_t entry))
+void walk_user_tables(page_visitor_t visit)
 {
 	walk(kernel.init_top_pgt + PAGE_SIZE, kernel.top_shift,
 	     -((uint64_t)NR_ENTRIES << kernel.top_shift), 0, visit);

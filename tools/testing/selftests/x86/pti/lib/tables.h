@@ -32,8 +32,10 @@ uint64_t last_entry(enum tables which, uint64_t addr);
 /* Read what those tables map at @addr, within one page, or exit. */
 void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len);
 
+typedef void (*page_visitor_t)(uint64_t addr, uint64_t size, uint64_t entry);
+
 /* Call @visit for each page in the kernel's half of the user tables, but for espfix's. */
-void for_each_user_mapped_page(void (*visit)(uint64_t addr, uint64_t size, uint64_t entry));
+void walk_user_tables(page_visitor_t visit);
 
 uint64_t direct_map_base(void);
 
