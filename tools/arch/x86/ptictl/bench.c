@@ -146,7 +146,7 @@ static enum status time_command(const struct options *opt, struct json *result)
 
 enum status cmd_bench(const struct options *opt)
 {
-	struct json *result;
+	struct json *found = json_add(NULL, NULL, JSON_OBJECT), *result, *member;
 	enum status status;
 
 	if (opt->list) {
@@ -154,8 +154,12 @@ enum status cmd_bench(const struct options *opt)
 		return STATUS_OK;
 	}
 
+	/* Describe the machine afterwards: that grows the heap, and each fork would pay for it. */
+	status = opt->command ? time_command(opt, found) : time_benchmarks(opt, found);
 	result = result_here("bench", opt->command);
-	status = opt->command ? time_command(opt, result) : time_benchmarks(opt, result);
+	for (member = found->first; member; member = member->next)
+		json_add_alias(result, member->key, member);
+
 	if (opt->json)
 		result_print(result);
 	else

@@ -9,13 +9,24 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from lab import BUILD, LAB, LabError
-from lab.bench import chart, model, published, report, section, suites, tables, targets, user_global
+from lab.bench import (
+    chart,
+    entry,
+    model,
+    published,
+    report,
+    section,
+    suites,
+    tables,
+    targets,
+    user_global,
+)
 from lab.bench.data import INDEX, Data, with_stock
 
 COSTS = model.load(LAB / "bench/costs.toml")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
 WORKLOADS |= {workload for _, _, workload in tables.CONCLUSIONS}
-WORKLOADS |= set(user_global.WORKLOADS)
+WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS}
 WORKLOADS |= {f"churn-{kind}" for kind in targets.CHURN}
 WORKLOADS |= set(re.findall(r'workload = "(.*?)"', (LAB / "bench/published.toml").read_text()))
 
@@ -80,6 +91,8 @@ class Report(unittest.TestCase):
 
         measured = suites.parse(output((100, 100), (200, 200), (900, 300)), COSTS)
         self.assertEqual(measured.events["x"]["instruction"], 150)
+        disturbed = output(*((count, count) for count in (900, 100, 90, 110, 100, 110)))
+        self.assertEqual(suites.parse(disturbed, COSTS).events["x"]["instruction"], 105)
         with self.assertRaisesRegex(LabError, "x: the counts and the clock differ"):
             suites.parse(output((900, 300)), COSTS)
 

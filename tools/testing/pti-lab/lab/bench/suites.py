@@ -121,8 +121,14 @@ def read_histogram(result: Any, into: Measured) -> None:
     into.figures["one-page-share"] = 100 * single / sum(row["samples"] for row in result["rows"])
 
 
+def trimmed_mean(runs: list[Events], model: Model) -> Events:
+    """Leave out a sixth at each end: a run that a kernel thread fell into would swamp the rest."""
+    cut = len(runs) // 6
+    kept = sorted(runs, key=model.cycles)[cut : len(runs) - cut]
+    return {event: fmean(run[event] for run in kept) for event in kept[0]}
+
+
 def parse(output: str, model: Model) -> Measured:
-    """A workload that was timed more than once gets the mean."""
     measured = Measured()
     timings: dict[str, list[Events]] = {}
     try:
@@ -143,7 +149,7 @@ def parse(output: str, model: Model) -> Measured:
     for name, runs in timings.items():
         if not runs:
             raise LabError(f"{name}: the counts and the clock differ by over 1% in every run")
-        measured.events[name] = {event: fmean(run[event] for run in runs) for event in runs[0]}
+        measured.events[name] = trimmed_mean(runs, model)
     return measured
 
 
