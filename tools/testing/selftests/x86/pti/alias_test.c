@@ -8,9 +8,9 @@
 #include "lib/kcore.h"
 #include "lib/samples.h"
 #include "lib/system.h"
+#include "lib/tables.h"
 
 #define SYSCALL_STUBS	0xffffffffffa05000ULL
-#define SYSCALL_SLOTS	0xffffffffffb00000ULL
 #define STUB_SIZE	64
 #define MSR_LSTAR	0xc0000082
 #define KPROBE_EVENTS	"/sys/kernel/tracing/kprobe_events"
@@ -108,6 +108,34 @@ TEST_F(alias, refuses_kprobes)
 	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_exit_sysret")));
 	for (i = 0; i < self->nr_symbols; i++)
 		EXPECT_FALSE(takes_kprobe(self->symbols[i]));
+}
+
+static uint64_t entry_text, entry_text_end;
+static int entry_symbols, open_symbols;
+
+static void try_to_probe(uint64_t addr, const char *name)
+{
+	if (addr < entry_text || addr >= entry_text_end)
+		return;
+	entry_symbols++;
+	if (takes_kprobe(addr) || open_breakpoint(addr, HW_BREAKPOINT_X, false) >= 0) {
+		if (!open_symbols++)
+			ksft_print_msg("%s takes a probe or a breakpoint\n", name);
+	}
+}
+
+TEST(entry_text_refuses_probes)
+{
+	SKIP_IF(return, why_no_kcore());
+	if (!takes_kprobe(kernel_symbol("vfs_read")))
+		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
+	ASSERT_GE(open_breakpoint(kernel_symbol("vfs_read"), HW_BREAKPOINT_X, false), 0);
+
+	entry_text = kernel_symbol("__entry_text_start");
+	entry_text_end = kernel_symbol("__entry_text_end");
+	walk_symbols(try_to_probe);
+	EXPECT_GT(entry_symbols, 0);
+	EXPECT_EQ(0, open_symbols);
 }
 
 static bool sampled_at_stub, sampled_elsewhere_in_kernel;

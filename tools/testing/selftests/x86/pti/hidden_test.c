@@ -11,11 +11,8 @@
 #include "lib/system.h"
 #include "lib/tables.h"
 
-#define KERNEL_IMAGE	0xffffffff80000000ULL
-#define MODULES		0xffffffffc0000000ULL
 #define IDT_ALIAS	0xfffffe0000000000ULL
 #define NR_VECTORS	256
-#define GDT_ENTRY_TSS	8
 #define JMP32		0xe9
 
 #define MAX_TEXT_KIB	32

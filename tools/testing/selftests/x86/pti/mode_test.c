@@ -129,7 +129,7 @@ TEST_F(mode, sysfs)
 
 TEST_F(mode, log)
 {
-	const char *flush = boot.flush;
+	const char *flush = boot.flush, *unknown;
 	char line[160];
 
 	if (!strstr(boot.log, "Linux version "))
@@ -148,6 +148,11 @@ TEST_F(mode, log)
 	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
 	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
+
+	/* No parameter is handed on to init as unknown. */
+	unknown = strstr(boot.log, "Unknown kernel command line parameters");
+	if (unknown)
+		EXPECT_EQ(NULL, strstr(strndupa(unknown, strcspn(unknown, "\n")), "pti"));
 
 	/* A request that had no effect is named. */
 	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", boot.flush);

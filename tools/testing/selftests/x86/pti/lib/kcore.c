@@ -8,6 +8,9 @@
 
 #include "kcore.h"
 
+/* In /proc/kallsyms a name follows 16 digits and the type. */
+#define NAME_COLUMN	19
+
 const char *why_no_kcore(void)
 {
 	int fd;
@@ -30,9 +33,9 @@ static uint64_t find_symbol(const char *name, const char *rest)
 
 	if (!symbols)
 		return 0;
-	/* The name follows 16 digits and the type. */
 	while (!addr && fgets(line, sizeof(line), symbols)) {
-		if (!strncmp(line + 19, name, len) && !strcmp(line + 19 + len, rest))
+		if (!strncmp(line + NAME_COLUMN, name, len) &&
+		    !strcmp(line + NAME_COLUMN + len, rest))
 			addr = strtoull(line, NULL, 16);
 	}
 	fclose(symbols);
@@ -47,6 +50,18 @@ uint64_t kernel_symbol(const char *name)
 uint64_t alias_symbol(const char *name)
 {
 	return find_symbol(name, "\t[__builtin__alias]\n");
+}
+
+void walk_symbols(void (*visit)(uint64_t addr, const char *name))
+{
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	char line[1024];
+
+	if (!symbols)
+		return;
+	while (fgets(line, sizeof(line), symbols))
+		visit(strtoull(line, NULL, 16), strtok(line + NAME_COLUMN, "\n"));
+	fclose(symbols);
 }
 
 bool kernel_read(uint64_t addr, void *buf, size_t len)

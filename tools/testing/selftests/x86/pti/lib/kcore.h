@@ -16,6 +16,9 @@ uint64_t kernel_symbol(const char *name);
 /* The address of the first copy of a template, in the alias area of pti_entry=, or 0 */
 uint64_t alias_symbol(const char *name);
 
+/* Call @visit for each line of /proc/kallsyms. A module's name is a part of @name. */
+void walk_symbols(void (*visit)(uint64_t addr, const char *name));
+
 /* The address of @cpu's copy of the per-CPU variable at @offset, or 0 if there is none. */
 uint64_t per_cpu_address(uint64_t offset, int cpu);
 

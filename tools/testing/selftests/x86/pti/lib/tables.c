@@ -70,20 +70,28 @@ static uint64_t kernel_pgd(uint64_t addr)
 	return kernel.direct_map + (cr3 & kernel.frame_mask) - PAGE_SIZE;
 }
 
-uint64_t last_entry(enum tables which, uint64_t addr)
+static uint64_t find_entry(enum tables which, uint64_t addr, uint64_t *size)
 {
 	uint64_t table = kernel_pgd(addr) + (which == USER_TABLES ? PAGE_SIZE : 0), entry, nx = 0;
 	int shift;
 
 	for (shift = kernel.top_shift; ; shift -= 9) {
+		*size = 1ULL << shift;
 		entry = word_at(table + sizeof(entry) * ((addr >> shift) % NR_ENTRIES));
 		if (!(entry & PTE_PRESENT))
 			return entry;
 		nx |= entry & PTE_NX;
-		if (1ULL << shift == PAGE_SIZE || (entry & PTE_HUGE))
+		if (*size == PAGE_SIZE || (entry & PTE_HUGE))
 			return entry | nx;
 		table = kernel.direct_map + (entry & kernel.frame_mask);
 	}
+}
+
+uint64_t last_entry(enum tables which, uint64_t addr)
+{
+	uint64_t size;
+
+	return find_entry(which, addr, &size);
 }
 
 uint64_t direct_map_base(void)
@@ -91,12 +99,18 @@ uint64_t direct_map_base(void)
 	return kernel.direct_map;
 }
 
+uint64_t physical_address(enum tables which, uint64_t addr)
+{
+	uint64_t size, entry = find_entry(which, addr, &size);
+
+	if (!(entry & PTE_PRESENT))
+		errx(1, "a page that should be mapped is not");
+	return (entry & kernel.frame_mask & -size) + addr % size;
+}
+
 void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len)
 {
-	uint64_t entry = last_entry(which, addr), size = entry & PTE_HUGE ? HUGE_SIZE : PAGE_SIZE;
-	uint64_t phys = (entry & kernel.frame_mask & -size) + addr % size;
-
-	if (!(entry & PTE_PRESENT) || !kernel_read(kernel.direct_map + phys, buf, len))
+	if (!kernel_read(kernel.direct_map + physical_address(which, addr), buf, len))
 		errx(1, "cannot read a mapped page");
 }
 

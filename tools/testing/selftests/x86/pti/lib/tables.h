@@ -13,6 +13,11 @@
 #define PTE_GLOBAL	0x100
 #define PTE_NX		0x8000000000000000ULL
 
+#define KERNEL_IMAGE	0xffffffff80000000ULL
+#define MODULES		0xffffffffc0000000ULL
+#define SYSCALL_SLOTS	0xffffffffffb00000ULL
+#define GDT_ENTRY_TSS	8
+
 enum tables { KERNEL_TABLES, USER_TABLES };
 
 /*
@@ -28,6 +33,9 @@ const char *why_no_own_tables(void);
  * address of its own, the caller must be pinned to a CPU.
  */
 uint64_t last_entry(enum tables which, uint64_t addr);
+
+/* Where those tables lead @addr, or exit. */
+uint64_t physical_address(enum tables which, uint64_t addr);
 
 /* Read what those tables map at @addr, within one page, or exit. */
 void read_mapped(enum tables which, uint64_t addr, void *buf, size_t len);
