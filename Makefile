@@ -5,8 +5,8 @@
 LAB := tools/testing/pti-lab
 
 # The scripts take these from the environment, exactly as they were typed.
-OPTIONS := ACCEL APPEND CMD CPU CPU_PROPERTIES KERNEL LEAN_PTI_CACHE LINUX_SRC ONLY PATCH PTI \
-	   QEMU TIMEOUT
+OPTIONS := ACCEL APPEND CMD CONFIG CPU CPU_PROPERTIES KERNEL LEAN_PTI_CACHE LINUX_SRC LSMOD ONLY \
+	   PATCH PTI QEMU TIMEOUT
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
 
@@ -17,6 +17,8 @@ all: kernel-default ptictl			## Build build/bzImage and build/ptictl
 ptictl: deps-kernel tree			## Build only build/ptictl
 	scripts/build-ptictl
 stock: kernel-stock				## Build build/stock/bzImage, without the series
+deb: deb-options deps-deb ptictl		## Build packages in build/deb, from CONFIG
+	scripts/build-deb deb
 
 boot: guest kernel-$(or $(KERNEL),default)	## Boot a guest with a shell, or run CMD in it
 	$(LAB)/run.py boot
@@ -24,9 +26,12 @@ kselftest: guest kernel-$(or $(KERNEL),default)	## Run the selftests in one gues
 	$(LAB)/run.py kselftest
 test: lab					## Run lint, the lab's own tests and the matrix
 	$(LAB)/run.py test
-test-full: lab					## Run all that and the slow checks
+test-full: lab deps-configs			## Run all that and the slow checks
 	$(LAB)/run.py test-full
-mutants: guest kernel-default kernel-debug	## Check that the tests notice broken kernels
+test-deb: deps-deb deps-distro guest		## Install packages in a Debian image, and test it
+	$(LAB)/distro/build
+	$(LAB)/run.py test-deb
+mutants: stress kernel-default kernel-debug	## Check that the tests notice broken kernels
 	$(LAB)/run.py mutants
 bench: programs					## Compare stock and the series in modelled cycles
 	$(LAB)/run.py bench
@@ -55,15 +60,20 @@ help:						## Show this list
 	echo '  KERNEL=default|debug|stock   APPEND=parameters   CMD=command   TIMEOUT=seconds'
 	echo '  ACCEL=tcg|mttcg|icount|kvm   QEMU=program   CPU_PROPERTIES=list   ONLY=pattern'
 	echo '  LINUX_SRC=tree or tarball   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
+	echo '  CONFIG=kernel configuration   LSMOD=list of the modules to keep'
 
-lab: deps-lint programs kernel-debug
+lab: deps-lint programs stress kernel-debug
 	$(LAB)/cpu/tests/build
 programs: guest kernel-default kernel-stock deps-bench
 	$(LAB)/bench/build
+stress: guest deps-stress
+	$(LAB)/guest/build-stress
 guest: options ptictl $(if $(QEMU),,test-cpu)
 	$(LAB)/guest/build
 options: deps-guest
 	$(LAB)/run.py check-options
+deb-options:
+	scripts/build-deb --check
 test-cpu: deps-cpu
 	$(LAB)/cpu/build
 kernel-stock: deps-source deps-kernel
@@ -73,5 +83,5 @@ kernel-%: deps-kernel tree
 deps-%:
 	scripts/install-deps $*
 
-.PHONY: all ptictl stock boot kselftest test test-full mutants bench figures lint tree refresh series \
-	apply fetch clean help lab programs guest options test-cpu
+.PHONY: all ptictl stock deb boot kselftest test test-full test-deb mutants bench figures lint tree \
+	refresh series apply fetch clean help lab programs stress guest options deb-options test-cpu

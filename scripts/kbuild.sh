@@ -100,3 +100,12 @@ build_kernel()
 	fi
 	echo "$key" >"$obj/built"
 }
+
+# keep_image OBJECTS IMAGE: publish a build's bzImage in the cache, for a month.
+keep_image()
+{
+	mkdir -p "$(dirname "$2")"
+	find "$(dirname "$2")" -type f -atime +30 -delete
+	cp "$1/arch/x86/boot/bzImage" "$tmp/bzImage"
+	mv "$tmp/bzImage" "$2"
+}

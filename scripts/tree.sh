@@ -45,6 +45,18 @@ prune_work()
 	done
 }
 
+# side_tree NAME CONTENT-ID: make $work/NAME hold that, and lock it. Builds that must
+# not disturb the work tree use these. Only the files that differ are rewritten.
+side_tree()
+{
+	local dir=$work/$1
+
+	lock "$1-$(basename "$work")"
+	[[ -d $dir ]] || new_tree "$dir" "$(git -C "$tree" rev-parse refs/saved)"
+	printf '%s\n' "$store/objects" "$tree/.git/objects" >"$dir/.git/objects/info/alternates"
+	git -C "$dir" read-tree --reset -u "$2"
+}
+
 tree_base()
 {
 	git -C "$tree" rev-list --max-parents=0 refs/saved

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Take a perf sample by NMI at each instruction that a system call runs in the
- * alias area, as a PMU could. The call takes a page fault in the kernel, so that
- * there is a stack to unwind through a stub.
+ * entry text and the alias area, as a PMU could. The call takes a page fault in
+ * the kernel, so that there is a stack to unwind through a stub.
  */
 #include <stdalign.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@
 
 #define PAGE_FAULT	14
 
-static uint64_t text, text_end, getcpu_start;
+static uint64_t text, text_end, getcpu_start, stubs;
 
 /* The steps wait for this, so that no other system call takes them. */
 static __attribute__((noipa)) void call(void *page)
@@ -78,8 +78,6 @@ static bool reaches_getcpu(const struct sample *sample)
 
 static bool is_for_page_faults(uint64_t address)
 {
-	uint64_t stubs = alias_symbol("pti_vector_stub");
-
 	return stubs && ((address - stubs) / STUB_SIZE == PAGE_FAULT ||
 			 address == spans[HOPS].start + PAGE_FAULT * HOP_SIZE);
 }
@@ -87,7 +85,7 @@ static bool is_for_page_faults(uint64_t address)
 int main(void)
 {
 	static bool path[MAX_CODE];
-	int named = 0, unwound = 0;
+	int named = 0, in_alias = 0, unwound = 0;
 	const struct sample *sample;
 	size_t i;
 
@@ -97,6 +95,7 @@ int main(void)
 	text = address_of("_stext");
 	text_end = address_of("_etext");
 	getcpu_start = address_of("__x64_sys_getcpu");
+	stubs = alias_symbol("pti_vector_stub");
 	if (write_text(MODULE_DEBUGFS "sample_nmis", "Y") ||
 	    !start_sampling(PERF_COUNT_SW_EMULATION_FAULTS, 1, true))
 		err(1, "cannot sample NMIs");
@@ -107,7 +106,7 @@ int main(void)
 	lab_command(LAB_RECORD, (uintptr_t)next_sample, LAB_NMI);
 	run();
 	next_sample();
-	for (i = spans[ENTRY_TEXT].size; i < code_size; i++)
+	for (i = 0; i < code_size; i++)
 		path[i] = lab_command(LAB_WAS_RECORDED, code_address(i), 0);
 
 	for (i = 0; i < code_size; i++) {
@@ -115,6 +114,7 @@ int main(void)
 		if (!sample)
 			continue;
 		named++;
+		in_alias += i >= spans[ENTRY_TEXT].size;
 		check_names(code_address(i), sample);
 		if (!is_for_page_faults(code_address(i)))
 			continue;
@@ -124,8 +124,12 @@ int main(void)
 	}
 
 	write_text(MODULE_DEBUGFS "sample_nmis", "N");
-	printf("report: %d samples in the alias area, %d of them in a page fault\n", named, unwound);
+	printf("report: %d samples, %d in the alias area, %d of those in a page fault\n",
+	       named, in_alias, unwound);
 	if (unwound)
 		puts("each sample in the page fault's stub and hop unwinds");
-	return !named;
+	if (!named || !in_alias != !spans[ALIAS_TEXT].size)
+		errx(1, "a part of the entry code has no sample");
+	puts("each sample is in the kernel's text");
+	return 0;
 }

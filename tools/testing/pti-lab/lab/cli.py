@@ -9,7 +9,7 @@ import sys
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from . import BUILD, LAB, TOP, LabError, cost, guest, matrix, metal
+from . import BUILD, LAB, TOP, LabError, builds, cost, distro, guest, matrix, metal
 from .bench import report
 from .bench.section import Section
 from .guest import Machine
@@ -18,7 +18,7 @@ from .mutants import Workshop
 from .mutants import load as load_mutants
 from .results import guest_trouble
 
-LINTERS = ("checkpatch", "sparse", "shellcheck", "python", "layout")
+LINTERS = ("checkpatch", "sparse", "shellcheck", "python", "sphinx", "layout")
 
 # What "boot" exits with when the guest, not the command, failed.
 GUEST_FAILED = 125
@@ -117,12 +117,19 @@ def test(*, full: bool = False) -> int:
     if accel != "kvm":
         jobs += [Job("cpu", metal.run), Job("cost", cost.run)]
     jobs += [cell_job(plan, cell) for cell in cells]
+    if full:
+        jobs += builds.jobs(plan)
     return run_all(chosen_jobs(jobs))
 
 
 def test_full() -> int:
-    """The same, with the matrix's slow runs."""
+    """The same, with the matrix's slow runs, other configurations and each patch."""
     return test(full=True)
+
+
+def test_deb() -> int:
+    """Install the packages into a Debian image, boot it, test it and roll back."""
+    return distro.run()
 
 
 def mutants() -> int:
@@ -144,7 +151,8 @@ def figures() -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check_options, boot, kselftest, lint, test, test_full, mutants, bench, figures):
+    tests = (kselftest, lint, test, test_full, test_deb, mutants)
+    for command in (check_options, boot, *tests, bench, figures):
         name = command.__name__.replace("_", "-")
         commands.add_parser(name, help=command.__doc__).set_defaults(command=command)
     if isinstance(sys.stdout, io.TextIOWrapper):

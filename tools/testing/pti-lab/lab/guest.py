@@ -30,6 +30,9 @@ KERNELS = {
     "debug": BUILD / "debug/bzImage",
     "stock": BUILD / "stock/bzImage",
 }
+FIRMWARES = ("bios", "uefi")
+OVMF = Path("/usr/share/OVMF")
+EFER_LMA = 1 << 10
 TEST_MODULE = BUILD / "test_lean_pti.ko"
 BASE_CMDLINE = "console=ttyS0 panic=-1 oops=panic panic_on_warn=1"
 
@@ -60,11 +63,13 @@ class Machine:
     smp: int = 2
     memory: str = "768M"
     properties: str = ""
+    firmware: str = "bios"
 
     def __post_init__(self) -> None:
         datafile.one_of("KERNEL", self.kernel, KERNELS)
         datafile.one_of("CPU", self.cpu, cpus())
         datafile.one_of("ACCEL", self.accel, ACCELS)
+        datafile.one_of("firmware", self.firmware, FIRMWARES)
         if self.pti:
             datafile.one_of("PTI", self.pti, PTI_MODES)
 
@@ -82,6 +87,8 @@ class Transcript:
     status: str
     timed_out: bool = False
     qemu_error: str = ""
+    # Noted only for a guest that restarts, where it would pass for a reboot.
+    triple_fault: bool = False
 
     def cpu_flags(self) -> str | None:
         found = re.search(r"^cpu (.*)$", self.status, re.MULTILINE)
@@ -142,42 +149,63 @@ def read_log(path: Path) -> str:
     return path.read_text(errors="replace") if path.exists() else ""
 
 
-def boot(
+def has_triple_fault(qemu_log: str) -> bool:
+    """The BIOS has one on purpose to reset the machine, so only those in long mode count."""
+    efers = re.findall(r"^Triple fault$.*?^EFER=(\w+)", qemu_log, re.MULTILINE | re.DOTALL)
+    return any(int(efer, 16) & EFER_LMA for efer in efers)
+
+
+def firmware_options(machine: Machine, folder: Path) -> list[str]:
+    """UEFI keeps its variables in `folder`."""
+    if machine.firmware == "bios":
+        return []
+    variables = folder / "variables.fd"
+    if not variables.exists():
+        shutil.copyfile(OVMF / "OVMF_VARS.fd", variables)
+    return drive(OVMF / "OVMF_CODE.fd", "if=pflash,readonly=on") + drive(variables, "if=pflash")
+
+
+def drive(path: Path, how: str = "if=virtio") -> list[str]:
+    return ["-drive", f"file={str(path).replace(',', ',,')},format=raw,{how}"]
+
+
+def restart_options(folder: Path, kernel: Path, initramfs: Path) -> list[str]:
+    """Start over after a reset, with the disks that guest/lifecycle names."""
+    options = ["-action", "reboot=reset", "-d", "cpu_reset"]
+    for name, size in (("swap", 512 << 20), ("boots", 4096)):
+        with (folder / name).open("wb") as disk:
+            disk.truncate(size)
+        options += drive(folder / name)
+    for image in (kernel, initramfs):
+        options += drive(image, "if=virtio,readonly=on")
+    return options
+
+
+def launch(
     machine: Machine,
-    command: str | None,
+    options: list[str],
     logs: Path,
     timeout: float,
     *,
     echo: bool = False,
-    image: Path | None = None,
-    extra: Path | None = None,
+    interactive: bool = False,
 ) -> Transcript:
-    """Run `command` in a new guest, or a shell on this terminal if it is None.
-
-    `image` is another kernel, and `extra` an archive of more files.
-    """
+    """Run QEMU until the guest ends. `options` say what it boots."""
     shutil.rmtree(logs, ignore_errors=True)
     logs.mkdir(parents=True)
-    if command is None:
+    if interactive:
         ports = ["-chardev", "stdio,id=tty,signal=off,logfile=console.log"]
         ports += ["-serial", "chardev:tty", "-serial", "null"]
     else:
         ports = ["-serial", "file:console.log", "-serial", "stdio"]
 
     with (
-        tempfile.TemporaryDirectory() as folder,
         (logs / "qemu.log").open("wb") as errors,
         (logs / "output.log").open("wb", buffering=0) as output,
     ):
-        argv = [
-            *qemu_command(machine),
-            *(*ports, "-serial", "file:status.log"),
-            *("-kernel", str(image or KERNELS[machine.kernel])),
-            *("-initrd", str(write_initramfs(Path(folder), lab_files(machine, command), extra))),
-            *("-append", machine.cmdline() + (" quiet" if command is None else "")),
-        ]
+        argv = [*qemu_command(machine), *ports, "-serial", "file:status.log", *options]
         argv[0] = os.path.abspath(shutil.which(argv[0]) or argv[0])
-        pipes = (None, None) if command is None else (subprocess.DEVNULL, subprocess.PIPE)
+        pipes = (None, None) if interactive else (subprocess.DEVNULL, subprocess.PIPE)
         qemu = subprocess.Popen(argv, cwd=logs, stdin=pipes[0], stdout=pipes[1], stderr=errors)
         expired = threading.Event()
 
@@ -200,11 +228,40 @@ def boot(
             qemu.communicate()
 
     failed = qemu.returncode and not expired.is_set()
-    complaint = read_log(logs / "qemu.log").strip().rpartition("\n")[2]
+    messages = read_log(logs / "qemu.log")
+    complaint = messages.strip().rpartition("\n")[2]
     return Transcript(
         console=read_log(logs / "console.log"),
         output=read_log(logs / "output.log"),
         status=read_log(logs / "status.log"),
         timed_out=expired.is_set(),
         qemu_error=(complaint or f"status {qemu.returncode}") if failed else "",
+        triple_fault=has_triple_fault(messages),
     )
+
+
+def boot(
+    machine: Machine,
+    command: str | None,
+    logs: Path,
+    timeout: float,
+    *,
+    echo: bool = False,
+    image: Path | None = None,
+    extra: Path | None = None,
+    restarts: bool = False,
+) -> Transcript:
+    """Run `command` in a new guest, or a shell on this terminal if it is None.
+
+    `image` is another kernel, and `extra` an archive of more files.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder, kernel = Path(name), image or KERNELS[machine.kernel]
+        initramfs = write_initramfs(folder, lab_files(machine, command), extra)
+        options = [
+            *("-kernel", str(kernel), "-initrd", str(initramfs)),
+            *("-append", machine.cmdline() + (" quiet" if command is None else "")),
+            *firmware_options(machine, folder),
+            *(restart_options(folder, kernel, initramfs) if restarts else []),
+        ]
+        return launch(machine, options, logs, timeout, echo=echo, interactive=command is None)

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from . import LabError, datafile, guest
+from . import BUILD, LabError, datafile, guest
 from .guest import Machine, Transcript
 from .results import Result, check, guest_trouble, parse_kselftest
 
 AXES = [field.name for field in dataclasses.fields(Machine)]
-RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout"]
+RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout", "stress", "restarts"]
 
 # The tests must leave the policy as they found it. Stock has no such file.
 SCRIPT = """\
@@ -37,6 +37,8 @@ class Cell:
     command: str = ""
     prints: tuple[str, ...] = ()
     timeout: int = 600
+    stress: bool = False
+    restarts: bool = False
 
     @property
     def name(self) -> str:
@@ -75,6 +77,7 @@ class Matrix:
     cells: list[Cell]
     full_cells: list[Cell]
     expectations: list[Expectation]
+    modes: list[str] = dataclasses.field(default_factory=list)
 
     def apply_expectations(self, result: Result, machine: Machine) -> Result:
         """A known failure counts as a skip. Any other skip is a failure."""
@@ -90,8 +93,13 @@ class Matrix:
     def run(
         self, cell: Cell, logs: Path, *, echo: bool = False, image: Path | None = None
     ) -> list[Result]:
-        script = cell.script()
-        transcript = guest.boot(cell.machine, script, logs, cell.timeout, echo=echo, image=image)
+        transcript = guest.boot(
+            *(cell.machine, cell.script(), logs, cell.timeout),
+            echo=echo,
+            image=image,
+            extra=BUILD / "stress.cpio" if cell.stress else None,
+            restarts=cell.restarts,
+        )
         for line in re.findall(r"^report: (.*)", transcript.output, re.MULTILINE):
             print(f"{cell.name}: {line}")
         return self.judge(cell, transcript)
@@ -114,9 +122,20 @@ class Matrix:
         return [self.apply_expectations(result, cell.machine) for result in results]
 
 
-def load_cells(table: datafile.Table, where: str) -> list[Cell]:
-    datafile.check_keys(table, where, ["name"], [*RUN_KEYS, "full"])
+def command_lines(table: datafile.Table, modes: list[str]) -> list[str]:
+    """A run's `append`, multiplied as `each_mode` and `any_order` say."""
+    lines = datafile.as_list(table.get("append", ""))
+    if table.get("each_mode"):
+        lines = [f"{line} {mode}".strip() for line in lines for mode in modes]
+    if table.get("any_order"):
+        lines = [" ".join(each) for line in lines for each in itertools.permutations(line.split())]
+    return lines
+
+
+def load_cells(table: datafile.Table, where: str, modes: list[str]) -> list[Cell]:
+    datafile.check_keys(table, where, ["name"], [*RUN_KEYS, "full", "each_mode", "any_order"])
     axes = {axis: datafile.as_list(table[axis]) for axis in AXES if axis in table}
+    axes["append"] = command_lines(table, modes)
     try:
         machines = [
             Machine(**dict(zip(axes, values, strict=True)))
@@ -134,6 +153,8 @@ def load_cells(table: datafile.Table, where: str) -> list[Cell]:
             command=table.get("command", ""),
             prints=tuple(datafile.as_list(table.get("prints", []))),
             timeout=table.get("timeout", Cell.timeout),
+            stress=table.get("stress", False),
+            restarts=table.get("restarts", False),
         )
         for machine in machines
     ]
@@ -151,10 +172,10 @@ def load_expectation(table: datafile.Table, where: str) -> Expectation:
 
 def load(path: Path) -> Matrix:
     tables = datafile.load(path)
-    datafile.check_keys(tables, path.name, ["run"], ["expect"])
-    matrix = Matrix([], [], [])
+    datafile.check_keys(tables, path.name, ["run"], ["expect", "modes"])
+    matrix = Matrix([], [], [], tables.get("modes", []))
     for number, table in enumerate(tables["run"], 1):
-        cells = load_cells(table, f"{path.name}: run {number}")
+        cells = load_cells(table, f"{path.name}: run {number}", matrix.modes)
         (matrix.full_cells if table.get("full") else matrix.cells).extend(cells)
     for number, table in enumerate(tables.get("expect", []), 1):
         matrix.expectations.append(load_expectation(table, f"{path.name}: expect {number}"))

@@ -41,7 +41,7 @@ class Mutant:
 
 
 def load_run(table: datafile.Table, name: str, where: str) -> Cell:
-    cells = load_cells({"pti": "on", **table, "name": name}, where)
+    cells = load_cells({"pti": "on", **table, "name": name}, where, modes=[])
     if len(cells) != 1:
         raise LabError(f"{where}: a mutant runs on one machine")
     return cells[0]

@@ -37,6 +37,8 @@ def guest_trouble(transcript: Transcript) -> str | None:
     """Say what went wrong with the guest itself, whatever its command did."""
     if found := KERNEL_TROUBLE.search(transcript.console):
         return found[1].strip()
+    if transcript.triple_fault:
+        return "the CPU had a triple fault"
     if transcript.qemu_error:
         return f"QEMU failed: {transcript.qemu_error}"
     if transcript.timed_out:

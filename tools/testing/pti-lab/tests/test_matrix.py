@@ -24,6 +24,14 @@ class Loading(unittest.TestCase):
         names = ["a.nehalem.pti=on", "a.nehalem.pti=off", "a.epyc.pti=on", "a.epyc.pti=off"]
         self.assertEqual([cell.name for cell in cells], names)
 
+    def test_each_mode(self):
+        cells = load('modes = ["", "b c"]\n' + RUN + 'append = "a"\neach_mode = true').cells
+        self.assertEqual([cell.machine.append for cell in cells], ["a", "a b c"])
+
+    def test_any_order(self):
+        cells = load(RUN + 'append = "a b"\nany_order = true').cells
+        self.assertEqual([cell.machine.append for cell in cells], ["a b", "b a"])
+
     def test_slow_runs_are_kept_apart(self):
         plan = load(RUN + "full = true\n")
         self.assertEqual((len(plan.cells), len(plan.full_cells)), (0, 1))
@@ -32,6 +40,8 @@ class Loading(unittest.TestCase):
         for text, message in (
             (RUN + 'cpus = "epyc"', "run 1: unknown key 'cpus'"),
             (RUN + 'cpu = "z80"', "run 1: CPU=z80 is not valid"),
+            (RUN + 'firmware = "rom"', "run 1: firmware=rom is not valid"),
+            (RUN + "each_mode = true", "checks nothing"),
             (RUN + "cpu = []", "checks nothing"),
             ('[[run]]\nname = "a"', "checks nothing"),
             (RUN + RUN, "two guests"),

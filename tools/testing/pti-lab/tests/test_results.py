@@ -5,7 +5,7 @@ import dataclasses
 import unittest
 
 from lab import LAB
-from lab.guest import Machine, Transcript
+from lab.guest import Machine, Transcript, has_triple_fault
 from lab.matrix import Cell, Expectation, Matrix
 from lab.results import summary
 
@@ -63,11 +63,17 @@ class Guest(unittest.TestCase):
     def test_bad_endings(self):
         cpu = "cpu GenuineIntel pcid invpcid\n"
         self.assertIn("out of time", failures(timed_out=True)["guest"])
+        self.assertIn("triple fault", failures(triple_fault=True)["guest"])
         self.assertIn("no such CPU", failures(qemu_error="no such CPU")["guest"])
         self.assertIn("stopped before", failures(status=cpu)["guest"])
         self.assertIn("stopped before", failures(status=cpu + "exit 0 tainted 0")["guest"])
         self.assertIn("tainted", failures(status=cpu + "exit 0 tainted 512\n")["guest"])
         self.assertIn("exit status 3", failures(status=cpu + "exit 3 tainted 0\n")["guest"])
+
+    def test_triple_faults_of_the_kernel_alone(self):
+        reset, fault = "CPU Reset (CPU 0)\nEFER={:016x}\n", "Triple fault\n"
+        self.assertTrue(has_triple_fault(reset.format(0) + fault + reset.format(0xD01)))
+        self.assertFalse(has_triple_fault(fault + reset.format(0) + reset.format(0xD01)))
 
     def test_cpu_without_pcid(self):
         found = failures(status="cpu GenuineIntel\nexit 0 tainted 0\n")

@@ -28,6 +28,8 @@ enum lab_command {
 	LAB_RECORD,
 	/* (address): whether it was recorded. */
 	LAB_WAS_RECORDED,
+	/* (n): an NMI after one in @n of the events below, at random; 0 ends that. */
+	LAB_STORM,
 };
 
 /* Steps are taken in turn, each before the instruction at its address. */

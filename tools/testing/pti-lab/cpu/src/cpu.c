@@ -45,6 +45,7 @@ bool lab_realize(X86CPU *cpu, Error **errp)
 void lab_count(CPUX86State *env, enum lab_event event)
 {
 	env->lab->counts[event]++;
+	inject_after_event(env);
 	if (options(env)->cost[event] && icount_enabled())
 		icount_charge(env_cpu(env), options(env)->cost[event]);
 }

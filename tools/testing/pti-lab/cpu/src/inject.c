@@ -8,6 +8,7 @@
 #include "lab.h"
 
 #include "exec/helper-proto.h"
+#include "qemu/main-loop.h"
 #include "tcg/helper-tcg.h"
 
 #define MAX_WATCHED	16
@@ -95,6 +96,24 @@ void helper_lab_boundary(CPUX86State *env, uint64_t pc)
 	}
 }
 
+/* A handler's own events bring no NMI, or the guest might never get back from it. */
+void inject_after_event(CPUX86State *env)
+{
+	struct lab_cpu *lab = env->lab;
+
+	if (!lab->storm || (env->hflags2 & HF2_NMI_MASK) || g_rand_int(lab->random) % lab->storm)
+		return;
+
+	/* cpu_interrupt() wants the lock, which a TLB miss may or may not hold. */
+	if (qemu_mutex_iothread_locked()) {
+		cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
+	} else {
+		qemu_mutex_lock_iothread();
+		cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
+		qemu_mutex_unlock_iothread();
+	}
+}
+
 uint64_t inject_command(CPUX86State *env, enum lab_command command, uint64_t a, uint64_t b)
 {
 	struct lab_cpu *lab = env->lab;
@@ -120,6 +139,9 @@ uint64_t inject_command(CPUX86State *env, enum lab_command command, uint64_t a, 
 		return 1;
 	case LAB_WAS_RECORDED:
 		return g_hash_table_contains(lab->recorded, GSIZE_TO_POINTER(a));
+	case LAB_STORM:
+		lab->storm = a;
+		return 1;
 	default:
 		return 0;
 	}

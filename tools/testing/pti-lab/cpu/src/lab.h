@@ -62,6 +62,7 @@ struct lab_cpu {
 	struct step steps[MAX_STEPS], recording;
 	unsigned int nr_steps, steps_taken;
 	GHashTable *recorded;
+	uint32_t storm;
 };
 
 static inline const struct lab_options *options(CPUX86State *env)
@@ -100,6 +101,7 @@ void speculate_after_flush(CPUX86State *env, uint64_t va);
 void speculate_after_switch(CPUX86State *env);
 
 /* inject.c */
+void inject_after_event(CPUX86State *env);
 uint64_t inject_command(CPUX86State *env, enum lab_command command, uint64_t a, uint64_t b);
 
 #endif /* LAB_H */
