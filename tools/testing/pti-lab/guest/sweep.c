@@ -9,6 +9,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/const.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +21,7 @@
 #include "lib/tables.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define EITHER		(1 << LAB_NMI | 1 << LAB_MACHINE_CHECK)
+#define EITHER		(_BITUL(LAB_NMI) | _BITUL(LAB_MACHINE_CHECK))
 /*
  * A path is what all recordings have, which leaves stray interrupts out. Linux
  * logs up to 10 unknown NMIs in a row, each with an IPI, so it takes more.
