@@ -58,13 +58,18 @@ static bool code_gives_away(const u8 *code, const u8 *end)
 
 static bool idt_gives_away(const gate_desc *idt)
 {
-	unsigned int vector;
+	const gate_desc *gate;
 
-	for (vector = 0; vector < IDT_ENTRIES; vector++) {
-		if (gives_away(gate_offset(&idt[vector])))
+	for (gate = idt; gate < idt + IDT_ENTRIES; gate++) {
+		if (gives_away(gate_offset(gate)))
+			return true;
+
+		/* With five levels, a proper gate's first word can read as a vmalloc address. */
+		if ((gate->segment != __KERNEL_CS || gate->reserved) &&
+		    words_give_away(gate, gate + 1))
 			return true;
 	}
-	return words_give_away(idt, idt + IDT_ENTRIES);
+	return false;
 }
 
 /* The TSS's and the LDT's descriptors have two entries, for a base of 64 bits. */
