@@ -7,7 +7,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/tree.sh"
 
 # Depend mode spares a miss the extra preprocessor run, which costs half as much again.
-export CCACHE_DIR=$cache/ccache CCACHE_DEPEND=1 CCACHE_SLOPPINESS=time_macros
+# Python can set LC_CTYPE, and the builds that it starts would then share nothing with make's.
+export CCACHE_DIR=$cache/ccache CCACHE_DEPEND=1 CCACHE_SLOPPINESS=time_macros,locale
 # Kbuild needs the compiler at a path without spaces.
 compiler=$cache/cached-gcc-$(digest <"$top/scripts/cached-gcc")
 if [[ ! -x $compiler ]]; then
