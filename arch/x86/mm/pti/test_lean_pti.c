@@ -12,6 +12,8 @@
  *
  * "poke" has one byte. Reading stores it for the reader, and then patches kernel text.
  *
+ * Writing a number to "purge" releases the vmalloc areas that were freed lazily.
+ *
  * While "sample_nmis" is Y, each NMI is perf's event "emulation-faults", with the
  * registers that it interrupted. That stands in for a PMU where there is none.
  */
@@ -72,6 +74,13 @@ static int slot_unmap(void *data, u64 flush_pages)
 	return set_slot(data, NO_FRAME, flush_pages);
 }
 DEFINE_DEBUGFS_ATTRIBUTE(unmap_fops, NULL, slot_unmap, "%llu\n");
+
+static int purge(void *data, u64 ignored)
+{
+	vm_unmap_aliases();
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(purge_fops, NULL, purge, "%llu\n");
 
 static int slot_check(void *data, u64 *current_frame)
 {
@@ -158,6 +167,7 @@ static int __init test_lean_pti_init(void)
 	debugfs_create_file_unsafe("entry_area_unmap", 0200, dir, &in_entry_area, &unmap_fops);
 
 	debugfs_create_file("poke", 0400, dir, NULL, &poke_fops);
+	debugfs_create_file_unsafe("purge", 0200, dir, NULL, &purge_fops);
 
 	if (!register_nmi_handler(NMI_LOCAL, sample_nmi, 0, KBUILD_MODNAME))
 		debugfs_create_bool("sample_nmis", 0600, dir, &sample_nmis);
