@@ -16,31 +16,29 @@
 #define KPROBE_EVENTS	"/sys/kernel/tracing/kprobe_events"
 #define MAX_SYMBOLS	64
 
-FIXTURE(alias) {
-	/* What /proc/kallsyms lists of the area */
-	uint64_t symbols[MAX_SYMBOLS];
-	int nr_symbols;
-};
+/* What /proc/kallsyms lists of the area */
+static uint64_t symbols[MAX_SYMBOLS];
+static int nr_symbols;
+
+static void note_symbol(uint64_t addr, const char *name)
+{
+	if (nr_symbols < MAX_SYMBOLS && strstr(name, "\t[__builtin__alias]"))
+		symbols[nr_symbols++] = addr;
+}
+
+FIXTURE(alias) {};
 
 FIXTURE_SETUP(alias)
 {
-	char line[1024];
-	FILE *list;
-
 	SKIP_IF(return, why_no_debugfs() ?: why_no_kcore());
-	list = fopen("/proc/kallsyms", "r");
-	while (fgets(line, sizeof(line), list) && self->nr_symbols < MAX_SYMBOLS) {
-		if (strstr(line, "\t[__builtin__alias]"))
-			self->symbols[self->nr_symbols++] = strtoull(line, NULL, 16);
-	}
-	fclose(list);
+	walk_symbols(note_symbol);
 }
 
 FIXTURE_TEARDOWN(alias) {}
 
 TEST_F(alias, has_symbols)
 {
-	EXPECT_EQ(entry_is("direct"), !self->nr_symbols);
+	EXPECT_EQ(entry_is("direct"), !nr_symbols);
 	EXPECT_EQ(entry_is("direct") ? 0 : SYSCALL_STUBS, alias_symbol("pti_syscall_stub"));
 	EXPECT_EQ(entry_is("direct"), !alias_symbol("pti_hops"));
 	EXPECT_EQ(entry_is("hidden"), !!alias_symbol("pti_vector_stub"));
@@ -75,10 +73,10 @@ TEST_F(alias, refuses_breakpoints)
 
 	EXPECT_EQ(-1, open_breakpoint(SYSCALL_SLOTS, HW_BREAKPOINT_RW, false));
 	EXPECT_EQ(EINVAL, errno);
-	for (i = 0; i < self->nr_symbols; i++) {
-		EXPECT_EQ(-1, open_breakpoint(self->symbols[i], HW_BREAKPOINT_X, false));
+	for (i = 0; i < nr_symbols; i++) {
+		EXPECT_EQ(-1, open_breakpoint(symbols[i], HW_BREAKPOINT_X, false));
 		EXPECT_EQ(EINVAL, errno);
-		EXPECT_EQ(-1, open_breakpoint(self->symbols[i], HW_BREAKPOINT_RW, false));
+		EXPECT_EQ(-1, open_breakpoint(symbols[i], HW_BREAKPOINT_RW, false));
 		EXPECT_EQ(EINVAL, errno);
 	}
 }
@@ -106,8 +104,8 @@ TEST_F(alias, refuses_kprobes)
 	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_syscall_stub")));
 	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_sysret_tail")));
 	EXPECT_FALSE(takes_kprobe(kernel_symbol("pti_exit_sysret")));
-	for (i = 0; i < self->nr_symbols; i++)
-		EXPECT_FALSE(takes_kprobe(self->symbols[i]));
+	for (i = 0; i < nr_symbols; i++)
+		EXPECT_FALSE(takes_kprobe(symbols[i]));
 }
 
 static uint64_t entry_text, entry_text_end;
