@@ -16,6 +16,9 @@ from .results import Result, check, guest_trouble, parse_kselftest
 AXES = [field.name for field in dataclasses.fields(Machine)]
 RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout", "stress", "restarts"]
 
+# What follows this line is the command's, even if it looks like the runner's.
+END_OF_TESTS = "The selftests have ended."
+
 # The tests must leave the policy as they found it. Stock has no such file.
 SCRIPT = """\
 policy() {{ cat /sys/kernel/debug/x86/pti/flush_policy 2>/dev/null; }}
@@ -53,6 +56,8 @@ class Cell:
     def script(self) -> str:
         runner = f"/kselftest/run_kselftest.sh -o {self.timeout}"
         runs = [f"{runner} {'-t' if ':' in test else '-c'} {test} || exit" for test in self.tests]
+        if runs:
+            runs.append(f"echo {END_OF_TESTS}")
         return SCRIPT.format(tests="\n".join(runs), command=self.command)
 
 
@@ -116,7 +121,7 @@ class Matrix:
 
         results = [check("guest", not trouble, trouble or "")]
         if cell.tests:
-            results += parse_kselftest(transcript.output)
+            results += parse_kselftest(transcript.output.partition(END_OF_TESTS)[0])
         lines = (transcript.console + "\n" + transcript.output).split("\n")
         results += [check(f"prints '{line}'", line in lines, "it does not") for line in cell.prints]
         return [self.apply_expectations(result, cell.machine) for result in results]

@@ -6,7 +6,7 @@ import unittest
 
 from lab import LAB
 from lab.guest import Machine, Transcript, has_triple_fault
-from lab.matrix import Cell, Expectation, Matrix
+from lab.matrix import END_OF_TESTS, Cell, Expectation, Matrix
 from lab.results import summary
 
 
@@ -45,6 +45,11 @@ def old_style(body):
 class Guest(unittest.TestCase):
     def test_good_log_passes(self):
         self.assertEqual(summary(judge()), "6 passed, 0 failed, 0 skipped")
+
+    def test_a_commands_plan_is_not_the_runners(self):
+        self.assertIn(END_OF_TESTS, CELL.script())
+        self.assertFalse(failures(output=f"{GOOD.output}{END_OF_TESTS}\n1..1\nok 1 more\n"))
+        self.assertIn("kselftest", failures(output=f"{GOOD.output}1..1\nok 1 more\n"))
 
     def test_saved_panic(self):
         found = failures(console=saved("panic.log"), status="cpu GenuineIntel pcid invpcid\n")
