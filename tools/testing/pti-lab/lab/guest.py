@@ -34,7 +34,8 @@ FIRMWARES = ("bios", "uefi")
 OVMF = Path("/usr/share/OVMF")
 EFER_LMA = 1 << 10
 TEST_MODULE = BUILD / "test_lean_pti.ko"
-BASE_CMDLINE = "console=ttyS0 panic=-1 oops=panic panic_on_warn=1"
+# On a busy host the timer can miss the kernel's check of it, which then panics.
+BASE_CMDLINE = "console=ttyS0 no_timer_check panic=-1 oops=panic panic_on_warn=1"
 
 
 @dataclass(frozen=True)
