@@ -110,6 +110,10 @@ def read_timings(result: Any, model: Model, into: dict[str, list[Events]]) -> No
             runs.append(timing["events"])
 
 
+class DisturbedError(LabError):
+    """A workload has no run that can be used."""
+
+
 def read_histogram(result: Any, into: Measured) -> None:
     if result["lost"]:
         raise LabError(f"ptictl hist lost {result['lost']} events")
@@ -148,13 +152,24 @@ def parse(output: str, model: Model) -> Measured:
             read_timings(result, model, timings)
     for name, runs in timings.items():
         if not runs:
-            raise LabError(f"{name}: the counts and the clock differ by over 1% in every run")
+            raise DisturbedError(f"{name}: the counts and the clock differ by over 1% in every run")
         measured.events[name] = trimmed_mean(runs, model)
     return measured
 
 
 def run(setup: str, suite: Suite, model: Model, logs: Path) -> Measured:
-    script = SCRIPT.format(commands="\n".join([setups.prelude(setup), *suite.commands]))
+    """A guest repeats exactly, so a tick that spoils a run only moves if the start does."""
+    try:
+        return run_commands(setup, suite, suite.commands, model, logs)
+    except DisturbedError:
+        delayed = [f"seq 300 >/dev/null; {command}" for command in suite.commands]
+        return run_commands(setup, suite, delayed, model, logs)
+
+
+def run_commands(
+    setup: str, suite: Suite, commands: list[str], model: Model, logs: Path
+) -> Measured:
+    script = SCRIPT.format(commands="\n".join([setups.prelude(setup), *commands]))
     machine = setups.machine(setup, model, evicts=suite.evicts)
     extra = BUILD / "programs.cpio" if suite.programs else None
     transcript = guest.boot(machine, script, logs, TIMEOUT, extra=extra)
