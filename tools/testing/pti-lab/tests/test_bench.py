@@ -6,6 +6,7 @@ import re
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 from lab import BUILD, LAB, LabError
@@ -95,6 +96,18 @@ class Report(unittest.TestCase):
         self.assertEqual(suites.parse(disturbed, COSTS).events["x"]["instruction"], 105)
         with self.assertRaisesRegex(LabError, "x: the counts and the clock differ"):
             suites.parse(output((900, 300)), COSTS)
+
+    def test_a_disturbed_guest_gets_one_later_start(self):
+        suite, disturbed = suites.Suite(["work"]), suites.DisturbedError("x")
+        with mock.patch.object(suites, "run_commands", side_effect=[disturbed, "figures"]) as boot:
+            self.assertEqual(suites.run("on", suite, COSTS, BUILD), "figures")
+        first, second = (call.args[2] for call in boot.call_args_list)
+        self.assertEqual(first, ["work"])
+        self.assertRegex(second[0], ".; work$")
+        for error, boots in ((disturbed, 2), (LabError("a workload failed"), 1)):
+            with mock.patch.object(suites, "run_commands", side_effect=error) as boot:
+                self.assertRaises(type(error), suites.run, "on", suite, COSTS, BUILD)
+            self.assertEqual(boot.call_count, boots)
 
     def test_agreement(self):
         pairs = ((0.5, 0.55), (0.5, 0.7), (0.5, 0.3), (0.5, -0.5), (0, 0), (0, 0.1))

@@ -79,6 +79,10 @@ class Measured:
     figures: dict[str, float] = field(default_factory=dict)
 
 
+class DisturbedError(LabError):
+    """A workload has no run that can be used."""
+
+
 def suite_of(workload: str) -> str:
     if workload.startswith("per-page-"):
         return "hist"
@@ -108,10 +112,6 @@ def read_timings(result: Any, model: Model, into: dict[str, list[Events]]) -> No
         cycles, ns = model.cycles(timing["events"]), timing["median_ns"]
         if "command" in result or abs(cycles - ns) <= 0.01 * ns:
             runs.append(timing["events"])
-
-
-class DisturbedError(LabError):
-    """A workload has no run that can be used."""
 
 
 def read_histogram(result: Any, into: Measured) -> None:
