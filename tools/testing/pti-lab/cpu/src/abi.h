@@ -30,6 +30,23 @@ enum lab_command {
 	LAB_WAS_RECORDED,
 	/* (n): an NMI after one in @n of the events below, at random; 0 ends that. */
 	LAB_STORM,
+	/* (start, pages): user mode may have these of the kernel's half. Returns 1, or 0. */
+	LAB_ALLOW,
+	/* From now on, on all CPUs, check that it has no others. */
+	LAB_GUARD,
+	/* (finding): what that check has found. */
+	LAB_FINDING,
+};
+
+/* A run is a time in user mode that follows a CR3 write. */
+enum lab_finding {
+	LAB_ISOLATED_RUNS,
+	/* Those with more in reach, by a process that may use an I/O port */
+	LAB_TRUSTED_RUNS,
+	/* The same by any other, and the address that the first had in reach */
+	LAB_BREACHES,
+	LAB_FIRST_BREACH,
+	LAB_NR_FINDINGS
 };
 
 /* Steps are taken in turn, each before the instruction at its address. */

@@ -49,6 +49,22 @@ struct cached *cache_find(struct cache *cache, uint64_t va, int level, unsigned 
 	return found;
 }
 
+/* The next entry that @pcid can use after @entry, which is NULL at first and at last */
+const struct cached *cache_next(const struct cache *cache, const struct cached *entry,
+				unsigned int pcid)
+{
+	size_t i = entry ? entry - cache->entries + 1 : 0;
+
+	for (; i < (size_t)cache->sets * cache->ways; i++) {
+		entry = &cache->entries[i];
+		if (!entry->level)
+			i += cache->ways - 1 - i % cache->ways;
+		else if ((entry->global || entry->pcid == pcid) && is_live(cache, entry))
+			return entry;
+	}
+	return NULL;
+}
+
 static void drop_from_soft_tlb(struct cache *cache, const struct cached *entry)
 {
 	if (!cache->is_tlb || (!entry->global && entry->pcid != current_pcid(cache->env)))

@@ -61,6 +61,10 @@ static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint
 		return a < LAB_NR_EVENTS ? env->lab->counts[a] : 0;
 	case LAB_IN_REACH:
 		return is_cached(env, a) || prefetch_translation(env, a);
+	case LAB_ALLOW:
+	case LAB_GUARD:
+	case LAB_FINDING:
+		return guard_command(command, a, b);
 	default:
 		return inject_command(env, command, a, b);
 	}

@@ -99,6 +99,7 @@ void lab_write_cr3(CPUX86State *env, uint64_t value, uintptr_t ra)
 
 	lab_count(env, noflush ? LAB_CR3_NOFLUSH_WRITES : LAB_CR3_FLUSHING_WRITES);
 	cpu_x86_update_cr3(env, value);
+	env->lab->guarded = false;
 	if (!noflush)
 		flush_pcid(env, current_pcid(env));
 	speculate_after_switch(env);

@@ -24,6 +24,11 @@ static inline int level_shift(int level)
 	return 12 + 9 * (level - 1);
 }
 
+static inline bool is_leaf(uint64_t pte, int level)
+{
+	return level == 1 || (pte & PG_PSE_MASK);
+}
+
 /* What one entry of a paging structure at @level said, for the addresses at @va. */
 struct cached {
 	uint64_t va, pte, rights;
@@ -63,6 +68,9 @@ struct lab_cpu {
 	unsigned int nr_steps, steps_taken;
 	GHashTable *recorded;
 	uint32_t storm;
+
+	/* guard.c: user mode has been checked since the last CR3 write. */
+	bool guarded;
 };
 
 static inline const struct lab_options *options(CPUX86State *env)
@@ -76,6 +84,11 @@ static inline unsigned int current_pcid(CPUX86State *env)
 	return env->cr[4] & CR4_PCIDE_MASK ? env->cr[3] & (NR_PCIDS - 1) : 0;
 }
 
+static inline int top_level(CPUX86State *env)
+{
+	return env->cr[4] & CR4_LA57_MASK ? 5 : 4;
+}
+
 static inline bool is_canonical(CPUX86State *env, uint64_t va)
 {
 	return sextract64(va, 0, env->cr[4] & CR4_LA57_MASK ? 57 : 48) == va;
@@ -85,6 +98,8 @@ static inline bool is_canonical(CPUX86State *env, uint64_t va)
 void cache_setup(struct cache *cache, CPUX86State *env, unsigned int sets, unsigned int ways);
 struct cached *cache_find(struct cache *cache, uint64_t va, int level, unsigned int pcid,
 			  bool globals);
+const struct cached *cache_next(const struct cache *cache, const struct cached *entry,
+				unsigned int pcid);
 void cache_use(struct cache *cache, struct cached *entry);
 void cache_fill(struct cache *cache, const struct cached *entry);
 void cache_flush_address(struct cache *cache, uint64_t va, unsigned int pcid, bool globals);
@@ -99,6 +114,10 @@ bool prefetch_translation(CPUX86State *env, uint64_t va);
 void speculate_after_miss(CPUX86State *env, uint64_t va);
 void speculate_after_flush(CPUX86State *env, uint64_t va);
 void speculate_after_switch(CPUX86State *env);
+
+/* guard.c */
+void guard_before_translation(CPUX86State *env);
+uint64_t guard_command(enum lab_command command, uint64_t a, uint64_t b);
 
 /* inject.c */
 void inject_after_event(CPUX86State *env);

@@ -2,6 +2,7 @@
 i386_softmmu_ss.add(files(
   'cache.c',
   'cpu.c',
+  'guard.c',
   'inject.c',
   'invalidate.c',
   'speculate.c',

@@ -13,11 +13,6 @@ bool lab_translates(CPUX86State *env)
 	return (env->hflags & (HF_LMA_MASK | HF_GUEST_MASK)) == HF_LMA_MASK;
 }
 
-static bool is_leaf(uint64_t pte, int level)
-{
-	return level == 1 || (pte & PG_PSE_MASK);
-}
-
 static bool has_reserved_bit(CPUX86State *env, uint64_t pte, int level)
 {
 	uint64_t reserved = PG_ADDRESS_MASK & (-1ULL << env_archcpu(env)->phys_bits);
@@ -41,7 +36,7 @@ static uint64_t combine_rights(uint64_t rights, uint64_t pte)
 /* Start at the deepest table that a paging-structure cache leads to, or at CR3. */
 static struct cached walk_start(CPUX86State *env, uint64_t va)
 {
-	int top = env->cr[4] & CR4_LA57_MASK ? 5 : 4, level;
+	int top = top_level(env), level;
 	struct cached *entry;
 
 	for (level = 2; level <= top; level++) {
@@ -122,6 +117,7 @@ enum lab_walk lab_translate(CPUX86State *env, uint64_t va, struct lab_leaf *leaf
 	struct cached *entry = tlb_find(env, va), walked;
 	enum lab_walk result;
 
+	guard_before_translation(env);
 	if (entry) {
 		cache_use(&env->lab->tlb, entry);
 	} else {
