@@ -33,21 +33,21 @@
 	movq	PER_CPU_VAR(pti_user_cr3), \reg
 .endm
 
+/* The same two, which also leave CF set if the user page tables are in use. */
+.macro PTI_CHECK_KERNEL_CR3 reg:req
+	movq	%cr3, \reg
+	btrq	$X86_CR3_PTI_PCID_USER_BIT, \reg
+	btrq	$PTI_CR3_USER_PGD_BIT, \reg
+.endm
+
+.macro PTI_CHECK_USER_CR3 reg:req
+	PTI_READ_USER_CR3 \reg
+	PTI_TEST_USER_PGD \reg
+.endm
+
 /* Leaves CF clear if a flush was pending. */
 .macro PTI_CLAIM_USER_FLUSH
 	btsq	$X86_CR3_PCID_NOFLUSH_BIT, PER_CPU_VAR(pti_user_cr3)
-.endm
-
-/*
- * The first step of a switch, or a jump to \pti_off. A caller for which other code
- * can do the switch names the CPU feature for that, and where to jump instead.
- */
-.macro PTI_BEGIN step:req pti_off:req unless instead
-	.ifb \unless
-	ALTERNATIVE "jmp \pti_off", "\step", X86_FEATURE_PTI
-	.else
-	ALTERNATIVE_2 "jmp \pti_off", "\step", X86_FEATURE_PTI, "jmp \instead", \unless
-	.endif
 .endm
 
 /*
@@ -64,27 +64,28 @@
  * user page tables, where it would give away the address of the kernel's.
  */
 .macro SWITCH_TO_KERNEL_CR3 scratch_reg:req unless
-	PTI_BEGIN "PTI_READ_KERNEL_CR3 \scratch_reg", .Lend_\@, \unless, .Lend_\@
+	PTI_BEGIN KERNEL_CR3, \scratch_reg, .Lend_\@, \unless, .Lend_\@
 	PTI_LOAD_KERNEL_CR3 \scratch_reg
 .Lend_\@:
 .endm
 
 /*
  * An exit has two steps. The first takes the user CR3 value into \reg, and
- * with it the duty to do any pending flush. It jumps to \pti_off if PTI is off.
+ * with it the duty to do any pending flush. It jumps to \pti_off if there is no
+ * switch to make.
  *
  * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
  */
 .macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req unless instead
-	PTI_BEGIN "PTI_READ_USER_CR3 \reg", \pti_off, \unless, \instead
+	PTI_BEGIN USER_CR3, \reg, \pti_off, \unless, \instead
 	ALTERNATIVE "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
 .endm
 
 /*
  * From here on only what the user page tables map is in reach.
  *
- * Invariant: every exit writes CR3, even with nothing to flush. Besides the
- * isolation, sync_core_before_usermode() counts on it to serialize.
+ * Invariant: every exit of an isolated process writes CR3, even with nothing to
+ * flush. sync_core_before_usermode() counts on that too, unless some are exempt.
  */
 .macro PTI_COMMIT_USER_CR3 reg:req
 	movq	\reg, %cr3

@@ -30,18 +30,23 @@
  * It must not refer to anything outside itself; pti_relocs.awk checks that.
  * This describes the one from \start to here as \name, for C.
  */
-.macro PTI_TEMPLATE name:req start:req
+.macro PTI_TEMPLATE name:req start:req jump=0
 .Lend_\@:
 	.pushsection .init.rodata, "a"
 	.balign 8
-SYM_DATA(\name, .quad \start, .Lend_\@ - \start)
+SYM_DATA(\name, .quad \start, .Lend_\@ - \start, \jump)
 	.popsection
 .endm
 
-/* In each copy of a stub, the jump to its hop takes the place of the UD2. */
+/* In each copy of a stub, the jump to its hop takes the place of these five bytes. */
 .macro PTI_STUB_END stub:req
-	PTI_TEMPLATE \stub\()_template, \stub
+.Ljump_\@:
 	ud2
+	int3
+	int3
+	int3
+	PTI_PLACE_CHECKS
+	PTI_TEMPLATE \stub\()_template, \stub, (.Ljump_\@-\stub)
 SYM_CODE_END(\stub)
 .endm
 
@@ -52,6 +57,8 @@ SYM_CODE_END(\stub)
 struct pti_template {
 	const void	*code;
 	unsigned long	size;
+	/* In a stub, the offset of the jump to its hop */
+	unsigned long	jump;
 };
 
 static __always_inline bool in_pti_alias_area(unsigned long addr)

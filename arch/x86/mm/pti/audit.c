@@ -18,6 +18,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include <asm/pti_exempt_mm.h>
 #include <asm/pti_hidden.h>
 #include <asm/pti_user_global.h>
 
@@ -268,6 +269,11 @@ static int show(struct seq_file *m, bool hidden)
 	/* The text and the rodata get their rights only at the end of boot. */
 	if (system_state < SYSTEM_RUNNING || !current->mm)
 		return -EAGAIN;
+
+	if (pti_exempt_mm(current->mm)) {
+		seq_puts(m, "FAIL: this process is exempt, so it has all of the kernel mapped\n");
+		return 0;
+	}
 
 	err = audit(rows, hidden);
 	if (!err)

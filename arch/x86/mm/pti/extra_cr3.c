@@ -9,7 +9,7 @@
 #include <linux/kstrtox.h>
 #include <linux/printk.h>
 
-#include <asm/pti_cr3.h>
+#include <asm/pti_exempt.h>
 #include <asm/pti_extra_cr3.h>
 #include <asm/syscall.h>
 
@@ -22,15 +22,16 @@ static bool requested __initdata;
 /*
  * Invariant: each write is the one that the entry has just made, so it changes
  * nothing. The value comes from pti_user_cr3 to keep a CR3 read out of the cost.
- * With PCID, the last exit has left CR3_NOFLUSH set there.
+ * With PCID, the last exit has left CR3_NOFLUSH set there. An exempt process
+ * has made no write to repeat.
  */
 __visible noinstr bool do_syscall_64_extra_cr3(struct pt_regs *regs, int nr)
 {
 	unsigned long cr3 = raw_cpu_read(pti_user_cr3) & ~PTI_CR3_USER_BITS;
-	unsigned int i;
+	unsigned int i, n = pti_exempt_loaded() ? 0 : pti_extra_cr3;
 
 	/* Not native_write_cr3(), which the compiler may instrument. */
-	for (i = 0; i < pti_extra_cr3; i++)
+	for (i = 0; i < n; i++)
 		asm volatile("mov %0, %%cr3" : : "r" (cr3) : "memory");
 
 	return do_syscall_64(regs, nr);

@@ -16,6 +16,7 @@
  *
  * A dash is a policy that cannot be selected. The kPCID gets an INVLPG for each
  * page, except that "auto" flushes all of it for over KPCID_CEILING pages.
+ * An exempt mm always gets the INVLPGs, as its kPCID holds its working set too.
  *
  * Under any policy, tlb.c flushes both whole above tlb_single_page_flush_ceiling.
  */
@@ -26,6 +27,7 @@
 #include <linux/uaccess.h>
 
 #include <asm/invpcid.h>
+#include <asm/pti_exempt.h>
 #include <asm/pti_flush.h>
 #include <asm/pti_range.h>
 #include <asm/tlb.h>
@@ -79,7 +81,7 @@ static void flush_kpcid(const struct flush_tlb_info *f, unsigned long pages, enu
 {
 	unsigned long addr, stride = BIT(f->stride_shift);
 
-	if (pages > KPCID_CEILING && p == FLUSH_AUTO) {
+	if (pages > KPCID_CEILING && p == FLUSH_AUTO && !pti_exempt_loaded()) {
 		pti_flush_kpcid();
 		this_cpu_inc(nr_kpcid_flushes);
 		return;

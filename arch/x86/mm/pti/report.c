@@ -11,6 +11,7 @@
 #include <linux/string_choices.h>
 
 #include <asm/pti_entry.h>
+#include <asm/pti_exempt.h>
 #include <asm/pti_extra_cr3.h>
 #include <asm/pti_flush.h>
 #include <asm/pti_global.h>
@@ -22,10 +23,11 @@ void __init pti_report(void)
 {
 	pti_mode_report_override();
 
-	pr_info("mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%u global=%s user_global=%s entry=%s\n",
+	pr_info("mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%u global=%s user_global=%s entry=%s exempt=%s\n",
 		pti_mode_name(),
 		str_yes_no(boot_cpu_has(X86_FEATURE_PCID)),
 		str_yes_no(boot_cpu_has(X86_FEATURE_INVPCID)),
 		pti_flush_policy_name(), pti_extra_cr3,
-		pti_global_name(), str_on_off(pti_user_global()), pti_entry_name());
+		pti_global_name(), str_on_off(pti_user_global()), pti_entry_name(),
+		str_on_off(pti_exempt_enabled()));
 }

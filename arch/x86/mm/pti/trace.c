@@ -2,6 +2,7 @@
 /* The pti:pti_flush tracepoint. */
 #include <linux/smp.h>
 
+#include <asm/pti_exempt.h>
 #include <asm/pti_range.h>
 #include <asm/pti_trace.h>
 
@@ -14,7 +15,7 @@ DEFINE_PER_CPU(u64, pti_trace_start);
 static enum pti_deferred deferred_work(void)
 {
 	/* Without PCID the exit flushes everything, whether it has to or not. */
-	if (!pti_has_user_pcid())
+	if (!pti_has_user_pcid() || pti_exempt_loaded())
 		return PTI_DEFERRED_NONE;
 	if (pti_user_flush_pending())
 		return PTI_DEFERRED_PCID;

@@ -31,7 +31,8 @@
 
 /*
  * What the next exit to user mode writes to CR3, as it stands. Without PCID,
- * CR3_NOFLUSH is a reserved bit, and stays clear.
+ * CR3_NOFLUSH is a reserved bit, and stays clear. For an exempt mm the value
+ * lacks PTI_CR3_USER_PGD, and the exit writes nothing.
  */
 DEFINE_PER_CPU(unsigned long, pti_user_cr3);
 

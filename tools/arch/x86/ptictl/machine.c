@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "exempt.h"
 #include "machine.h"
 #include "testcpu.h"
 
@@ -115,6 +116,7 @@ void machine_read(struct machine *m)
 		.xen_pv = equal(read_text("/sys/hypervisor/guest_type"), "PV"),
 		.seccomp = equal(find_field(read_text("/proc/self/status"), "Seccomp"), "2"),
 		.vulnerabilities = read_files(SYS_CPU "vulnerabilities/*"),
+		.exempt = exemptions_allowed() ? "on" : "off",
 		.lean = kernel_is_lean(),
 		.flush_ceiling = knob_read("tlb_single_page_flush_ceiling", &ignored),
 	};
@@ -157,5 +159,7 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_string(record, "global", m->global);
 	json_add_string(record, "user_global", m->user_global);
 	json_add_string(record, "entry", m->entry);
+	json_add_string(record, "exempt", m->exempt);
+	json_add_bool(record, "exempted", is_exempt());
 	json_add_alias(record, "vulnerabilities", m->vulnerabilities);
 }

@@ -37,6 +37,8 @@ struct machine {
 	/* The same for pti/entry, which older kernels of the series lack */
 	const char *entry;
 	struct problem no_entry;
+	/* "on" if processes can be exempt, and else "off" */
+	const char *exempt;
 };
 
 const char *read_clocksource(void);

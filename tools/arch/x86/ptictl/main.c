@@ -17,6 +17,7 @@ static const char usage[] =
 "  status                          What is in force and why, with advice\n"
 "  audit                           List and check what user mode has mapped\n"
 "  set flush POLICY                Change the flush policy until the next boot\n"
+"  exempt -- COMMAND               Run a trusted COMMAND without isolation\n"
 "  stat [-- COMMAND]               The kernel's counters\n"
 "  hist [-- COMMAND]               TLB flushes by size and cost\n"
 "  bench [NAME...]                 Microbenchmarks; NAME may have * and ?\n"
@@ -66,6 +67,7 @@ static const struct form {
 	{ "status",  0,	  "",	   0, cmd_status,	    "status" },
 	{ "audit",   0,	  "",	   0, cmd_audit,	    "audit" },
 	{ "set",     0,	  "",	   2, cmd_set,		    "set flush POLICY" },
+	{ "exempt",  0,	  "-",	   0, cmd_exempt,	    "exempt -- COMMAND" },
 	{ "stat",    0,	  "s-",	   0, cmd_stat,		    "stat [-- COMMAND]" },
 	{ "hist",    0,	  "s-",	   0, cmd_hist,		    "hist [-- COMMAND]" },
 	{ "bench",   '-', "rwcn-", 0, cmd_bench,	    "bench -- COMMAND" },

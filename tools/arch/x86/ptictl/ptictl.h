@@ -24,6 +24,7 @@ struct options {
 enum status cmd_status(const struct options *opt);
 enum status cmd_audit(const struct options *opt);
 enum status cmd_set(const struct options *opt);
+enum status cmd_exempt(const struct options *opt);
 enum status cmd_stat(const struct options *opt);
 enum status cmd_hist(const struct options *opt);
 enum status cmd_bench(const struct options *opt);

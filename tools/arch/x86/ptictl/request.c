@@ -63,6 +63,8 @@ static bool parse(struct request *r, const char *word, bool maybe_lean)
 		choose(r, &r->user_global, word, value, "off on", maybe_lean);
 	else if (equal(name, "pti_entry"))
 		choose(r, &r->entry, word, value, "direct trampoline hidden", maybe_lean);
+	else if (equal(name, "pti_exempt"))
+		choose(r, &r->exempt, word, value, "off on", maybe_lean);
 	else if (equal(name, "nopti"))
 		r->pti = "off";
 	else if (equal(name, "mitigations") && has_word("auto off auto,nosmt", value))

@@ -7,7 +7,7 @@
 
 struct request {
 	/* The last valid value of each, or NULL. "nopti" counts as pti=off. */
-	const char *pti, *flush, *extra_cr3, *global, *user_global, *entry;
+	const char *pti, *flush, *extra_cr3, *global, *user_global, *entry, *exempt;
 	bool mitigations_off, nopcid, noinvpcid, clearcpuid;
 	/* The parameters that bear on PTI as they were written, and those of no effect */
 	struct json *words, *ignored;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "advice.h"
+#include "exempt.h"
 #include "ptictl.h"
 #include "result.h"
 
@@ -116,6 +117,19 @@ static const char *why_entry(const struct machine *m, const struct request *r)
 	return format("pti_entry=%s is refused with FRED, Xen PV and SEV-ES", r->entry);
 }
 
+static const char *why_exempt(const struct machine *m, const struct request *r)
+{
+	if (!r->exempt)
+		return "the default";
+	if (equal(m->exempt, r->exempt))
+		return format("pti_exempt=%s asks for it", r->exempt);
+	if (equal(m->mode, "off"))
+		return "PTI is off";
+	if (equal(m->entry ?: r->entry, "hidden"))
+		return "pti_entry=hidden wins";
+	return "this kernel lacks pti_exempt=, or refuses it for SEV-ES";
+}
+
 static void add_setting(struct json *list, const char *name, const char *value, const char *why)
 {
 	struct json *setting = json_add(list, name, JSON_OBJECT);
@@ -139,6 +153,7 @@ static void add_settings(struct json *result, const struct machine *m, const str
 		add_setting(list, "global", m->global, why_global(m, r));
 		add_setting(list, "user_global", m->user_global, why_user_global(m, r));
 		add_setting(list, "entry", m->entry, why_entry(m, r));
+		add_setting(list, "exempt", m->exempt, why_exempt(m, r));
 	}
 
 	if (extra && equal(m->mode, "off"))
@@ -186,6 +201,14 @@ static void print_status(const struct json *result)
 		print_row(item->key, why ? format("%s: %s", value, why) : value);
 	}
 
+	item = json_get(result, "exempt_processes", JSON_ARRAY)->first;
+	if (item)
+		puts("\nExempt processes, which are not isolated");
+	for (; item; item = item->next)
+		print_row(format("%.0f", json_get(item, "pid", JSON_NUMBER)->number),
+			  format("%s, user %.0f", json_get_string(item, "name") ?: "",
+				 json_get(item, "uid", JSON_NUMBER)->number));
+
 	item = json_first(json_get(result, "policies", JSON_OBJECT));
 	if (item)
 		puts("\nFlush policies on offer");
@@ -201,7 +224,7 @@ static void print_status(const struct json *result)
 
 enum status cmd_status(const struct options *opt)
 {
-	struct json *result, *policies;
+	struct json *result, *processes, *policies;
 	struct request request;
 	struct machine machine;
 	char **name;
@@ -213,6 +236,9 @@ enum status cmd_status(const struct options *opt)
 	machine_record(&machine, result);
 	json_add_alias(result, "requested", request.words);
 	add_settings(result, &machine, &request);
+	processes = json_add(result, "exempt_processes", JSON_ARRAY);
+	if (equal(machine.exempt, "on"))
+		list_exempt_processes(processes);
 	policies = json_add(result, "policies", JSON_OBJECT);
 	for (name = machine.policies.offered; *name; name++)
 		json_add_string(policies, *name, policy_summary(*name));

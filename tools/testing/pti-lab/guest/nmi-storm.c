@@ -8,16 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "counts.h"
 #include "entry-code.h"
 #include "lib/module.h"
 
 #define ONE_IN	16
-
-static uint64_t cr3_writes(void)
-{
-	return lab_command(LAB_COUNT, LAB_CR3_FLUSHING_WRITES, 0) +
-	       lab_command(LAB_COUNT, LAB_CR3_NOFLUSH_WRITES, 0);
-}
 
 /* The least of many runs is one that no other interrupt fell into. */
 static uint64_t writes_with(enum lab_action action, uint64_t address)

@@ -6,6 +6,9 @@
  * The test CPU records which boundaries of the entry code an operation passes,
  * and then injects at one of them for each further run of it. The 32-bit and
  * the 64-bit program add up their tallies in a file.
+ *
+ * The arguments, if any, are a command that copies its input, such as cat. It gets
+ * the CPU after each run.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -13,6 +16,7 @@
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/io.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,7 +24,6 @@
 #include "lib/stepping.h"
 #include "lib/tables.h"
 
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define EITHER		(_BITUL(LAB_NMI) | _BITUL(LAB_MACHINE_CHECK))
 /*
  * A path is what all recordings have, which leaves stray interrupts out. Linux
@@ -54,6 +57,33 @@ static const char *place(size_t index)
 	return text;
 }
 
+/* Pipes to and from the command */
+static int to_partner[2], from_partner[2];
+
+static void start_partner(char **argv)
+{
+	if (pipe2(to_partner, O_CLOEXEC) || pipe2(from_partner, O_CLOEXEC))
+		err(1, "pipe");
+	if (!fork()) {
+		dup2(to_partner[0], STDIN_FILENO);
+		dup2(from_partner[1], STDOUT_FILENO);
+		/* Or "guard" would trust it as it may trust this process. */
+		ioperm(0, 0x10000, 0);
+		execvp(argv[0], argv);
+		err(127, "%s", argv[0]);
+	}
+	close(from_partner[1]);
+}
+
+static void yield_to_partner(void)
+{
+	char byte = 0;
+
+	if (to_partner[1] &&
+	    (write(to_partner[1], &byte, 1) != 1 || read(from_partner[0], &byte, 1) != 1))
+		errx(1, "the other command has ended");
+}
+
 /* Set the operation's own steps up, and return how many they are. */
 static int prepare(const struct operation *op)
 {
@@ -76,7 +106,12 @@ static bool run(const struct operation *op, int nr_steps, const char *event, siz
 
 	if (!ok)
 		errx(1, "%s failed with %s at %s", op->name, event, place(offset));
-	return taken == nr_steps;
+
+	/* The other process must not take the steps that are left. */
+	if (taken != nr_steps)
+		return false;
+	yield_to_partner();
+	return true;
 }
 
 static void find_path(const struct operation *op, enum lab_action action, bool *path)
@@ -214,18 +249,11 @@ static uint64_t swapgs_before_sysret(void)
 
 static void sweep_everything(void)
 {
-#ifdef __x86_64__
-	const struct way *fast = &way_syscall, *ways[] = { &way_syscall, &way_vsyscall,
-#else
-	const struct way *fast = &way_vdso, *ways[] = { &way_vdso,
-#endif
-		&way_int80, &way_page_fault, &way_invalid_opcode, &way_protection_fault,
-		&way_breakpoint, &way_debug, &way_interrupt,
-	};
+	const struct way * const *ways = all_ways, *fast = ways[0];
 	const char *why;
 	int i;
 
-	for (i = 0; i < ARRAY_SIZE(ways); i++) {
+	for (i = 0; ways[i]; i++) {
 		why = cross_init(ways[i]);
 		if (why || !ldt_stack(0, !ways[i]->is_call, true))
 			errx(1, "%s", why ?: NO_LDT_STACK);
@@ -305,7 +333,7 @@ static void print_tally(void)
 	}
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	int fd = open("/tmp/sweep", O_RDWR | O_CREAT, 0600);
 
@@ -315,8 +343,12 @@ int main(void)
 	if (why_no_kernel_tables())
 		errx(1, "%s", why_no_kernel_tables());
 	watch_entry_code();
+	if (argc > 1)
+		start_partner(argv + 1);
 
 	sweep_everything();
+	if (argc > 1)
+		close(to_partner[1]);
 	if (sizeof(long) == 8)
 		print_tally();
 	return 0;

@@ -12,27 +12,29 @@ MAX_EXTRA_INSTRUCTIONS = 10
 Counts = dict[str, int]
 
 
-def machine(pti: str, kernel: str = "default", extra_cr3: int = 0, entry: str = "") -> Machine:
+def machine(pti: str, parameters: str = "", kernel: str = "default") -> Machine:
     # The ITS mitigation adds a jump to each RET that happens to lie in the first half of a
     # cache line, so with it the count would depend on the kernel's layout.
-    append = "indirect_target_selection=off" + (f" pti_extra_cr3={extra_cr3}" if extra_cr3 else "")
-    append += f" pti_entry={entry}" if entry else ""
+    append = f"indirect_target_selection=off {parameters}".strip()
     return Machine(kernel=kernel, pti=pti, append=append)
 
 
 MACHINES = {
-    "stock-off": machine("off", "stock"),
-    "stock-on": machine("on", "stock"),
+    "stock-off": machine("off", kernel="stock"),
+    "stock-on": machine("on", kernel="stock"),
     "off": machine("off"),
     "on": machine("on"),
     "nopcid": machine("nopcid"),
-    "extra-1": machine("on", extra_cr3=1),
-    "extra-8": machine("on", extra_cr3=8),
-    "extra-8-nopcid": machine("nopcid", extra_cr3=8),
-    "extra-8-off": machine("off", extra_cr3=8),
-    "trampoline": machine("on", entry="trampoline"),
-    "trampoline-off": machine("off", entry="trampoline"),
-    "hidden": machine("on", entry="hidden"),
+    "extra-1": machine("on", "pti_extra_cr3=1"),
+    "extra-8": machine("on", "pti_extra_cr3=8"),
+    "extra-8-nopcid": machine("nopcid", "pti_extra_cr3=8"),
+    "extra-8-off": machine("off", "pti_extra_cr3=8"),
+    "trampoline": machine("on", "pti_entry=trampoline"),
+    "trampoline-off": machine("off", "pti_entry=trampoline"),
+    "hidden": machine("on", "pti_entry=hidden"),
+    "not-exempt": machine("on", "pti_exempt=on"),
+    "exempt": machine("on", "pti_exempt=on"),
+    "exempt-extra-8": machine("on", "pti_exempt=on pti_extra_cr3=8"),
 }
 
 
@@ -65,13 +67,18 @@ def judge(counts: dict[str, Counts]) -> list[Result]:
         writes("hidden", 0, 2),
         at_most("trampoline", "cr3_reads", 1),
         at_most("hidden", "cr3_reads", 1),
+        writes("not-exempt", 0, 2),
+        writes("exempt", 0, 0),
+        writes("exempt-extra-8", 0, 0),
+        at_most("not-exempt", "instructions", counts["stock-on"]["instructions"]),
     ]
 
 
 def run(logs: Path) -> list[Result]:
     counts: dict[str, Counts] = {}
     for name, machine in MACHINES.items():
-        transcript = guest.boot(machine, "count-syscall", logs / name, timeout=120)
+        command = "ptictl exempt -- count-syscall" if name.startswith("exempt") else "count-syscall"
+        transcript = guest.boot(machine, command, logs / name, timeout=120)
         if trouble := guest_trouble(transcript):
             return [Result(name, "fail", trouble)]
         if transcript.ending() != (0, 0):

@@ -69,8 +69,12 @@ class Expectation:
     outcome: str
     cause: str
     when: dict[str, list[Any]]
+    # Not on a machine with this parameter
+    without: str | None = None
 
     def covers(self, result: Result, machine: Machine) -> bool:
+        if self.without in machine.append.split():
+            return False
         return any(fnmatchcase(result.name, test) for test in self.tests) and all(
             any(fnmatchcase(str(getattr(machine, axis)), str(value)) for value in values)
             for axis, values in self.when.items()
@@ -166,12 +170,13 @@ def load_cells(table: datafile.Table, where: str, modes: list[str]) -> list[Cell
 
 
 def load_expectation(table: datafile.Table, where: str) -> Expectation:
-    datafile.check_keys(table, where, ["tests", "outcome", "cause"], AXES)
+    datafile.check_keys(table, where, ["tests", "outcome", "cause"], [*AXES, "without"])
     return Expectation(
         tests=datafile.as_list(table["tests"]),
         outcome=datafile.one_of(f"{where}: outcome", table["outcome"], ("skip", "fail", "any")),
         cause=table["cause"],
         when={axis: datafile.as_list(table[axis]) for axis in AXES if axis in table},
+        without=table.get("without"),
     )
 
 

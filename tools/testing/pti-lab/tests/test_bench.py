@@ -13,6 +13,7 @@ from lab import BUILD, LAB, LabError
 from lab.bench import (
     chart,
     entry,
+    exempt,
     model,
     published,
     report,
@@ -27,7 +28,7 @@ from lab.bench.data import INDEX, Data, with_stock
 COSTS = model.load(LAB / "bench/costs.toml")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
 WORKLOADS |= {workload for _, _, workload in tables.CONCLUSIONS}
-WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS}
+WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS, *exempt.WORKLOADS}
 WORKLOADS |= {f"churn-{kind}" for kind in targets.CHURN}
 WORKLOADS |= set(re.findall(r'workload = "(.*?)"', (LAB / "bench/published.toml").read_text()))
 

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 from lab import LAB, LabError, guest, matrix
+from lab.results import Result
 
 RUN = '[[run]]\nname = "a"\ntests = "x86/pti"\n'
 
@@ -31,6 +32,12 @@ class Loading(unittest.TestCase):
     def test_any_order(self):
         cells = load(RUN + 'append = "a b"\nany_order = true').cells
         self.assertEqual([cell.machine.append for cell in cells], ["a b", "b a"])
+
+    def test_a_skip_is_not_expected_with_the_parameter_that_it_lacks(self):
+        plan = load(RUN + '[[expect]]\ntests = "t"\noutcome = "skip"\ncause = "c"\nwithout = "a=1"')
+        for append, outcome in (("", "skip"), ("a=10", "skip"), ("b a=1", "fail")):
+            result = plan.apply_expectations(Result("t", "skip"), guest.Machine(append=append))
+            self.assertEqual(result.outcome, outcome, append)
 
     def test_slow_runs_are_kept_apart(self):
         plan = load(RUN + "full = true\n")

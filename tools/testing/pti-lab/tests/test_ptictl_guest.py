@@ -351,6 +351,7 @@ class Stock(Guest):
         "set": "ptictl set flush deferred",
         "stat": "ptictl stat -- true",
         "audit": "ptictl audit",
+        "exempt": "ptictl exempt -- true",
         "compare": compare("auto,deferred", "true"),
         "hist": f"ptictl hist --json -- {BENCH} flush4",
     }
@@ -367,6 +368,7 @@ class Stock(Guest):
     def test_the_rest_says_what_it_lacks(self):
         for name in ("set", "stat", "audit", "compare"):
             self.refused(name, 3, "this kernel has no Lean PTI")
+        self.refused("exempt", 3, "this kernel has no pti_exempt=")
 
     def test_hist_has_the_sizes_alone(self):
         (row,) = (row for row in self.json("hist")["rows"] if row["pages"] == 4)
@@ -418,8 +420,16 @@ class UserGlobal(Guest):
 
 
 class Hidden(Guest):
-    machine = Machine(append="pti_entry=hidden pti_entry=hide pti_global=text")
-    commands = {"status": "ptictl status --json", "audit": "ptictl audit --json"}
+    machine = Machine(append="pti_entry=hidden pti_entry=hide pti_global=text pti_exempt=on")
+    commands = {
+        "status": "ptictl status --json",
+        "audit": "ptictl audit --json",
+        "exempt": "ptictl exempt -- true",
+    }
+
+    def test_nothing_is_exempt(self):
+        self.assertEqual(self.setting("exempt"), "off: pti_entry=hidden wins")
+        self.refused("exempt", 3, "pti_exempt=on is not in force")
 
     def test_status(self):
         self.assertEqual(self.setting("entry"), "hidden: pti_entry=hidden asks for it")
@@ -431,6 +441,59 @@ class Hidden(Guest):
         sizes = {region["name"]: region["bytes"] for region in self.json("audit")["regions"]}
         self.assertEqual(sizes["alias_text"], 24 << 10)
         self.assertFalse({"entry_text", "tss_scratch"} & set(sizes))
+
+
+class Exempt(Guest):
+    machine = Machine(kernel="debug", append="pti_exempt=yes pti_exempt=on")
+    commands = {
+        "none": "ptictl status --json",
+        "runs": "ptictl exempt -- sh -c 'read line </proc/self/arch_status; echo $line; exit 7'",
+        "itself": "ptictl exempt -- ptictl status --json",
+        "server": """as-service ptictl exempt -- sleep 1000 >/dev/null 2>&1 &
+            until grep -q '^Name:.sleep' /proc/$!/status; do :; done
+            echo $!; grep ^Cap[PEA] /proc/$!/status""",
+        "listed": f"{NOBODY} 'ptictl status --json'",
+        "text": "ptictl status",
+        "audit": "ptictl exempt -- ptictl audit",
+        "missing": "ptictl exempt -- no-such-program",
+        "not-a-program": "ptictl exempt -- /etc/passwd",
+        "nobody": f"{NOBODY} 'ptictl exempt -- true'",
+        "namespace": "unshare -r ptictl exempt -- true",
+        "set-id": "cp /bin/busybox /tmp/true; chmod u+s /tmp/true; ptictl exempt -- /tmp/true",
+        "traced": "as-service --traced ptictl exempt -- true",
+        "lockdown": """cd /sys/kernel; mount -t securityfs none security
+            echo integrity >security/lockdown; ptictl exempt -- true""",
+    }
+
+    def test_the_command_is_exempt_and_gives_its_status(self):
+        self.assertEqual(self.done["runs"], (7, "PTI_exempt: yes\n", ""))
+        self.assertIs(self.json("itself")["machine"]["exempted"], True)
+        self.assertIs(self.json("none")["machine"]["exempted"], False)
+
+    def test_a_service_keeps_no_capability(self):
+        self.assertEqual(re.findall(r"\t(\w+)", self.done["server"].out), 3 * [16 * "0"])
+
+    def test_status_lists_the_exempt_for_any_user(self):
+        pid = int(self.done["server"].out.split()[0])
+        self.assertEqual(self.setting("exempt", "none"), "on: pti_exempt=on asks for it")
+        self.assertIn("pti_exempt=yes has no effect", self.advice("none")["ignored"])
+        self.assertEqual(self.json("none")["exempt_processes"], [])
+        listed = self.json("listed")["exempt_processes"]
+        self.assertEqual(listed, [{"pid": pid, "uid": 65534, "name": "sleep"}])
+        self.assertRegex(self.done["text"].out, f"Exempt processes.*\n{pid} +sleep, user 65534\n")
+
+    def test_the_audit_knows_its_reader(self):
+        self.assertEqual(self.done["audit"].status, 1)
+        self.assertIn("this process is exempt", self.done["audit"].out)
+
+    def test_each_refusal_is_named(self):
+        self.refused("missing", 5, "cannot run no-such-program: No such file")
+        self.refused("not-a-program", 5, "cannot run /etc/passwd: Permission denied")
+        self.refused("nobody", 4, "cannot exempt true: that needs CAP_SYS_RAWIO")
+        self.refused("namespace", 4, "in the initial user namespace")
+        self.refused("set-id", 4, "set-user-ID")
+        self.refused("traced", 4, "its tracer lacks CAP_SYS_RAWIO")
+        self.refused("lockdown", 4, "kernel lockdown (integrity) forbids it")
 
 
 class Amd(Guest):
@@ -446,6 +509,15 @@ class Amd(Guest):
         skips = self.skips("gtod")
         self.assertEqual(list(skips), ["gtod-sysenter", "gtod-vdso", "gtod-vdso32"])
         self.assertIn("cannot read clocksource", skips["gtod-vdso"])
+
+
+class Off(Guest):
+    machine = Machine(append="pti_exempt=on pti=off")
+    commands = {"status": "ptictl status --json", "exempt": "ptictl exempt -- true"}
+
+    def test_nothing_is_exempt(self):
+        self.assertEqual(self.setting("exempt"), "off: PTI is off")
+        self.refused("exempt", 3, "PTI is off")
 
 
 class Reasons(unittest.TestCase):

@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from .. import BUILD, LAB, TOP, LabError
-from . import chart, entry, model, published, suites, tables, targets, user_global
+from . import chart, entry, exempt, model, published, suites, tables, targets, user_global
 from .data import Data, Need
 from .section import Section, fill_page
 
@@ -19,8 +19,8 @@ PAGE, CHART = "performance.rst", "overhead.svg"
 
 def sections() -> list[Section]:
     experiments = published.load(LAB / "bench/published.toml")
-    own = [chart.section(), user_global.section(), entry.section(), *targets.sections()]
-    return [*tables.sections(), *own, *experiments]
+    own = [chart.section(), user_global.section(), entry.section(), *exempt.sections()]
+    return [*tables.sections(), *own, *targets.sections(), *experiments]
 
 
 def measure_one(need: Need, costs: model.Model) -> tuple[Need, suites.Measured, float]:

@@ -16,6 +16,8 @@ AUDIT_RULES = 10
 
 POLICIES = ("invpcid", "deferred", "ranged")
 CPU_WORDS = ("noinvpcid", "nopcid")
+# The variables that the guest's commands put before a program that is then exempt
+EXEMPT = {"exempt": ("RUN", "RUN_SERVER"), "exemptserver": ("RUN_SERVER",)}
 SERIES_PARAMETERS = {
     **{policy: f"pti_flush={policy}" for policy in POLICIES},
     "extra1": "pti_extra_cr3=1",
@@ -25,6 +27,7 @@ SERIES_PARAMETERS = {
     "userglobal": "pti_user_global=on",
     "trampoline": "pti_entry=trampoline",
     "hidden": "pti_entry=hidden",
+    **{word: "pti_exempt=on" for word in ("isolated", *EXEMPT)},
 }
 PARAMETERS = {
     "on": "pti=on",
@@ -55,7 +58,9 @@ def machine(setup: str, model: Model, *, evicts: bool = True) -> Machine:
 
 
 def prelude(setup: str) -> str:
-    return f"audit-rules {AUDIT_RULES}" if "audit" in words(setup) else ""
+    lines = [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
+    names = [name for word in words(setup) for name in EXEMPT.get(word, ())]
+    return "\n".join([*lines, *(f"export {name}='ptictl exempt --'" for name in names)])
 
 
 def stock_has(setup: str) -> bool:

@@ -17,8 +17,9 @@ from .model import Events, Model
 
 TIMEOUT = 900
 
+# $RUN is empty unless the setup exempts the workload.
 # A timer tick comes every 4 ms, so the median of such batches has none.
-MICRO = "ptictl bench --json --runs 5 --batch-us 300"
+MICRO = "$RUN ptictl bench --json --runs 5 --batch-us 300"
 ONCE = "ptictl bench --json --cpu 0 --runs 1 --warmup 0"
 
 
@@ -58,7 +59,7 @@ SUITES = {
     ),
     "gcc-hist": Suite(["ptictl hist --json -- workload-gcc"], programs=True),
     "churn": Suite(["churn"], evicts=False),
-    "interrupt": Suite(["time-interrupt"]),
+    "interrupt": Suite(["$RUN time-interrupt"]),
 }
 
 # The results leave by the serial port only at the end, for its timing depends on the host.

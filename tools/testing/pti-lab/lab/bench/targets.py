@@ -15,8 +15,11 @@ TARGETS = [
     ("on+nopcid+userglobal", "switch+32", 1.20),
     ("on+trampoline", "getppid", 1.05),
     ("on+hidden", "getppid", 1.05),
+    ("on+exempt", "getppid", 0.10),
+    ("on+isolated", "getppid", 1.02),
 ]
 ANY_OTHER = 1.02
+ANY_OTHER_SETUPS = ["on", "on+isolated"]
 
 CHURN_SETUPS = ["stock+off", "stock+on", "on"]
 CHURN = {"idle": "Nothing", "vmalloc": "vmalloc and vfree", "protection": "Changes of protection"}
@@ -28,11 +31,15 @@ def row(data: Data, setup: str, workload: str, limit: float, note: str = "") -> 
     return [workload + note, setup, ratio(limit), ratio(reached), "yes" if met else "NO"]
 
 
+def worst_of_the_rest(data: Data, setup: str) -> list[str]:
+    others = [each for each in all_workloads(data) if (setup, each) not in [t[:2] for t in TARGETS]]
+    worst = max(others, key=lambda each: data.against_stock(setup, each) or 0)
+    return row(data, setup, worst, ANY_OTHER, ", the worst of the rest")
+
+
 def targets(data: Data) -> str:
-    others = [each for each in all_workloads(data) if ("on", each) not in [t[:2] for t in TARGETS]]
-    worst = max(others, key=lambda each: data.against_stock("on", each) or 0)
     rows = [row(data, *target) for target in TARGETS]
-    rows.append(row(data, "on", worst, ANY_OTHER, ", the worst of the rest"))
+    rows += [worst_of_the_rest(data, setup) for setup in ANY_OTHER_SETUPS]
     return table([["Workload", "Setup", "At most", "Ratio", "Met"], *rows], text_columns=2)
 
 
@@ -45,7 +52,7 @@ def churn(data: Data) -> str:
 
 
 def sections() -> list[Section]:
-    guests = needs(with_stock(["on"]), KEY)
+    guests = needs(with_stock(ANY_OTHER_SETUPS), KEY)
     for setup, workload, _ in TARGETS:
         guests |= needs(with_stock([setup]), [workload])
     return [

@@ -20,10 +20,10 @@ static struct {
 	/* The last valid value of each parameter */
 	const char *request, *flush, *asks_entry;
 	int extra_cr3;
-	bool mitigations_off, nopcid, noinvpcid, asks_user_global;
+	bool mitigations_off, nopcid, noinvpcid, asks_user_global, asks_exempt;
 
 	/* What should follow from them */
-	bool affected, pti, pcid, invpcid, user_global;
+	bool affected, pti, pcid, invpcid, user_global, exempt;
 	const char *name, *entry;
 
 	char *log;
@@ -59,6 +59,7 @@ static void parse_cmdline(void)
 	boot.flush = boot_parameter("pti_flush", "auto invpcid deferred ranged") ?: "auto";
 	boot.extra_cr3 = atoi(boot_parameter("pti_extra_cr3", "0 1 2 3 4 5 6 7 8") ?: "0");
 	boot.asks_user_global = !strcmp(boot_parameter("pti_user_global", "off on") ?: "", "on");
+	boot.asks_exempt = !strcmp(boot_parameter("pti_exempt", "off on") ?: "", "on");
 	boot.asks_entry = boot_parameter("pti_entry", "direct trampoline hidden") ?: "direct";
 	boot.mitigations_off = !strcmp(boot_parameter("mitigations", "auto off auto,nosmt") ?: "",
 				       "off");
@@ -67,7 +68,7 @@ static void parse_cmdline(void)
 FIXTURE_SETUP(mode)
 {
 	unsigned int eax, ebx, ecx, edx;
-	bool xen_pv;
+	bool xen_pv, sev_es;
 
 	SKIP_IF(return, why_no_debugfs());
 	parse_cmdline();
@@ -91,10 +92,11 @@ FIXTURE_SETUP(mode)
 	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
 	boot.user_global = boot.asks_user_global && boot.pti && !boot.pcid;
 
+	sev_es = strstr(boot.log, "Features active: AMD SEV SEV-ES");
 	boot.entry = boot.asks_entry;
-	if (xen_pv || cpuinfo_has("fred") || strstr(boot.log, "Features active: AMD SEV SEV-ES") ||
-	    (!boot.pti && !strcmp(boot.entry, "hidden")))
+	if (xen_pv || cpuinfo_has("fred") || sev_es || (!boot.pti && !strcmp(boot.entry, "hidden")))
 		boot.entry = "direct";
+	boot.exempt = boot.asks_exempt && boot.pti && !sev_es && strcmp(boot.entry, "hidden");
 }
 
 FIXTURE_TEARDOWN(mode)
@@ -108,6 +110,7 @@ TEST_F(mode, debugfs)
 	EXPECT_EQ(boot.pti && boot.pcid, !policy_offered("none"));
 	EXPECT_STREQ(boot.user_global ? "on" : "off", read_text(X86_DEBUGFS "pti/user_global"));
 	EXPECT_STREQ(boot.entry, read_text(X86_DEBUGFS "pti/entry"));
+	EXPECT_STREQ(boot.exempt ? "on" : "off", read_text(X86_DEBUGFS "pti/exempt"));
 }
 
 TEST_F(mode, cpuinfo)
@@ -141,10 +144,10 @@ TEST_F(mode, log)
 		flush = "auto";
 	/* global_test holds pti/global to the command line. */
 	snprintf(line, sizeof(line),
-		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s entry=%s\n",
+		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s entry=%s exempt=%s\n",
 		 boot.name, boot.pcid ? "yes" : "no", boot.invpcid ? "yes" : "no", flush,
 		 boot.pti ? boot.extra_cr3 : 0, read_text(X86_DEBUGFS "pti/global"),
-		 boot.user_global ? "on" : "off", boot.entry);
+		 boot.user_global ? "on" : "off", boot.entry, boot.exempt ? "on" : "off");
 	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
 	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
@@ -163,6 +166,8 @@ TEST_F(mode, log)
 		EXPECT_NE(NULL, strstr(boot.log, line));
 	if (boot.asks_user_global && !boot.user_global)
 		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_user_global=on ignored: "));
+	if (boot.asks_exempt && !boot.exempt)
+		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_exempt=on ignored: "));
 	snprintf(line, sizeof(line), "x86/pti: pti_entry=%s ignored: ", boot.asks_entry);
 	if (strcmp(boot.entry, boot.asks_entry))
 		EXPECT_NE(NULL, strstr(boot.log, line));

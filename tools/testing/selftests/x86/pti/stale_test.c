@@ -14,6 +14,7 @@
 
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
+#include "lib/exempt.h"
 #include "lib/policy.h"
 
 #define MAX_THREADS	4
@@ -404,7 +405,7 @@ TEST_F(stale, switch_between_flush_and_exit)
 	EXPECT_EQ(0, under_each_policy(run_with_tracer));
 
 	/* Where the kernel can tell, check that the switches did find flushes pending. */
-	if (why_no_policies())
+	if (why_no_policies() || is_exempt())
 		return;
 	EXPECT_GT(pti_stat("flushes_resumed"), resumed);
 	if (variant->size == ONE_PAGE)

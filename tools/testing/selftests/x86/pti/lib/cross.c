@@ -51,6 +51,16 @@ DEFINE_WAY(vsyscall, .is_call = true);
 DEFINE_WAY(vdso, .abi = ABI_32, .is_call = true);
 #endif
 
+const struct way * const all_ways[] = {
+#ifdef __x86_64__
+	&way_syscall, &way_vsyscall,
+#else
+	&way_vdso,
+#endif
+	&way_int80, &way_page_fault, &way_invalid_opcode, &way_protection_fault,
+	&way_breakpoint, &way_debug, &way_interrupt, NULL
+};
+
 bool (*cross_signal_hook)(int sig, siginfo_t *info, void *context);
 
 static const struct way *current;

@@ -42,6 +42,9 @@ extern const struct way way_int80, way_page_fault, way_invalid_opcode, way_prote
 extern const struct way way_syscall, way_vsyscall;	/* 64-bit */
 extern const struct way way_vdso;			/* 32-bit: SYSENTER or SYSCALL */
 
+/* Those of this program's mode, up to a NULL. The first is its fast system call. */
+extern const struct way * const all_ways[];
+
 /* For cross.c alone: what is in cross_asm.S. */
 void cross_asm(const char *code);
 #define DEFINE_WAY(name, ...)					\

@@ -9,8 +9,6 @@
 #include "tables.h"
 
 #define FIXED_DIRECT_MAP	0xffff888000000000ULL
-#define ESPFIX_AREA		0xffffff0000000000ULL
-#define ESPFIX_SHIFT		39
 #define NR_ENTRIES		512
 
 static struct {

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Hooks for a process that is exempt from page table isolation. Whoever controls
+ * one can read all memory. See Documentation/arch/x86/lean-pti/exempt.rst.
+ */
+#ifndef _LINUX_PTI_GRANT_H
+#define _LINUX_PTI_GRANT_H
+
+#include <linux/errno.h>
+#include <linux/sched.h>
+
+struct linux_binprm;
+struct seq_file;
+
+#ifdef CONFIG_LEAN_PTI
+
+#include <asm/pti_exempt.h>
+
+int __pti_exempt_exec(struct linux_binprm *bprm);
+bool __pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm);
+
+long pti_exempt_prctl(unsigned long on);
+void pti_exempt_status(struct seq_file *m, struct task_struct *task);
+
+/* A request is for the exec of the thread that made it, and of no other. */
+static inline void pti_exempt_fork(struct task_struct *child)
+{
+	child->thread.pti_exempt_request = false;
+}
+
+/* Grant the request, if any, or fail the exec. Call just before the point of no return. */
+static inline int pti_exempt_exec(struct linux_binprm *bprm)
+{
+	if (pti_exempt_enabled() && current->thread.pti_exempt_request)
+		return __pti_exempt_exec(bprm);
+	return 0;
+}
+
+/* Whether @tracer must not take control of @mm, which may be NULL. */
+static inline bool pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm)
+{
+	return pti_exempt_enabled() && __pti_exempt_bars(tracer, mm);
+}
+
+#else
+static inline long pti_exempt_prctl(unsigned long on) { return -EINVAL; }
+static inline void pti_exempt_status(struct seq_file *m, struct task_struct *task) { }
+static inline void pti_exempt_fork(struct task_struct *child) { }
+static inline int pti_exempt_exec(struct linux_binprm *bprm) { return 0; }
+
+static inline bool pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm)
+{
+	return false;
+}
+#endif
+
+#endif /* _LINUX_PTI_GRANT_H */

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A request for an exemption gets the answer that the boot calls for, whatever that was. */
+#include <errno.h>
+
+#include "../../kselftest_harness.h"
+#include "lib/exempt.h"
+#include "lib/system.h"
+
+TEST(answer_follows_the_boot)
+{
+	bool allowed;
+
+	SKIP_IF(return, why_no_debugfs());
+
+	/* mode_test holds this file to the command line. */
+	allowed = !strcmp(read_text(X86_DEBUGFS "pti/exempt"), "on");
+	EXPECT_EQ(allowed ? 0 : cpuinfo_has("pti") ? EOPNOTSUPP : ENODEV, request_exemption(1));
+	EXPECT_EQ(EINVAL, request_exemption(2));
+	EXPECT_STREQ(allowed ? "no" : "", exemption_of(getpid()));
+}
+
+TEST_HARNESS_MAIN

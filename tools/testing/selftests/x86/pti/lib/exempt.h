@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ask for an exemption, and see who has one. */
+#ifndef PTI_EXEMPT_H
+#define PTI_EXEMPT_H
+
+#include <stdbool.h>
+
+/* ARCH_SET_PTI_EXEMPT. Returns 0 or an errno. */
+int request_exemption(unsigned long on);
+
+/* What a task's arch_status says: "yes", "no", or "" for nothing */
+const char *exemption_of(int tid);
+bool is_exempt(void);
+
+/* Why the caller cannot start an exempt process, or NULL */
+const char *why_no_exemptions(void);
+
+/* Raise or lower the effective CAP_SYS_RAWIO, or exit. */
+void set_rawio(bool on);
+
+#endif /* PTI_EXEMPT_H */
