@@ -8,15 +8,15 @@
  * the 64-bit program add up their tallies in a file.
  *
  * The arguments, if any, are a command that copies its input, such as cat. It gets
- * the CPU after each run.
+ * the CPU before each run.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <linux/const.h>
 #include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/io.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,6 +60,12 @@ static const char *place(size_t index)
 /* Pipes to and from the command */
 static int to_partner[2], from_partner[2];
 
+/* The helpers wait at exit for all that this process has started. */
+static void stop_partner(void)
+{
+	close(to_partner[1]);
+}
+
 static void start_partner(char **argv)
 {
 	if (pipe2(to_partner, O_CLOEXEC) || pipe2(from_partner, O_CLOEXEC))
@@ -67,12 +73,11 @@ static void start_partner(char **argv)
 	if (!fork()) {
 		dup2(to_partner[0], STDIN_FILENO);
 		dup2(from_partner[1], STDOUT_FILENO);
-		/* Or "guard" would trust it as it may trust this process. */
-		ioperm(0, 0x10000, 0);
 		execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}
 	close(from_partner[1]);
+	atexit(stop_partner);
 }
 
 static void yield_to_partner(void)
@@ -91,6 +96,7 @@ static int prepare(const struct operation *op)
 	int i, gate = op->steps[0].address != start;
 
 	lab_command(LAB_RESET, 0, 0);
+	yield_to_partner();
 	if (gate)
 		lab_command(LAB_ADD_STEP, start, LAB_PASS);
 	for (i = 0; op->steps[i].address; i++)
@@ -106,12 +112,7 @@ static bool run(const struct operation *op, int nr_steps, const char *event, siz
 
 	if (!ok)
 		errx(1, "%s failed with %s at %s", op->name, event, place(offset));
-
-	/* The other process must not take the steps that are left. */
-	if (taken != nr_steps)
-		return false;
-	yield_to_partner();
-	return true;
+	return taken == nr_steps;
 }
 
 static void find_path(const struct operation *op, enum lab_action action, bool *path)
@@ -347,8 +348,6 @@ int main(int argc, char **argv)
 		start_partner(argv + 1);
 
 	sweep_everything();
-	if (argc > 1)
-		close(to_partner[1]);
 	if (sizeof(long) == 8)
 		print_tally();
 	return 0;
