@@ -14,7 +14,7 @@
 #include <linux/fs.h>
 #include <linux/printk.h>
 #include <linux/pti_grant.h>
-#include <linux/sched/task.h>
+#include <linux/ptrace.h>
 #include <linux/security.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
@@ -71,15 +71,18 @@ static bool is_set_id(const struct linux_binprm *bprm)
 static bool has_untrusted_tracer(void)
 {
 	const struct cred *attached_with;
+	struct task_struct *tracer;
+	bool untrusted = false;
 
-	guard(read_lock)(&tasklist_lock);
-	if (!current->ptrace)
-		return false;
-
-	attached_with = rcu_dereference_protected(current->ptracer_cred,
-						  lockdep_is_held(&tasklist_lock));
-	return security_capable(attached_with, &init_user_ns, CAP_SYS_RAWIO, CAP_OPT_NOAUDIT) ||
-	       !has_capability_noaudit(current->parent, CAP_SYS_RAWIO);
+	rcu_read_lock();
+	tracer = ptrace_parent(current);
+	attached_with = rcu_dereference(current->ptracer_cred);
+	if (tracer && attached_with)
+		untrusted = !has_capability_noaudit(tracer, CAP_SYS_RAWIO) ||
+			    security_capable(attached_with, &init_user_ns, CAP_SYS_RAWIO,
+					     CAP_OPT_NOAUDIT);
+	rcu_read_unlock();
+	return untrusted;
 }
 
 /* Name the file that runs, which for a script is its interpreter. */

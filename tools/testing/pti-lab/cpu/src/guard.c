@@ -33,27 +33,26 @@ static bool is_allowed(uint64_t va, int level)
 	return false;
 }
 
-static uint64_t breach_in_entry(CPUX86State *env, uint64_t pte, int level, uint64_t va);
+static uint64_t breach_in_entry(uint64_t pte, int level, uint64_t va);
 
 /* Each of these returns the first address in reach that is not allowed, or 0. */
-static uint64_t breach_in_table(CPUX86State *env, uint64_t pte, int level, uint64_t va, int first)
+static uint64_t breach_in_table(uint64_t pte, int level, uint64_t va, int first)
 {
 	uint64_t entries[NR_ENTRIES], found = 0, i;
 
 	cpu_physical_memory_read(pte & PG_ADDRESS_MASK, entries, sizeof(entries));
 	for (i = first; i < NR_ENTRIES && !found; i++) {
 		if (entries[i] & PG_PRESENT_MASK)
-			found = breach_in_entry(env, entries[i], level,
-						va + (i << level_shift(level)));
+			found = breach_in_entry(entries[i], level, va + (i << level_shift(level)));
 	}
 	return found;
 }
 
-static uint64_t breach_in_entry(CPUX86State *env, uint64_t pte, int level, uint64_t va)
+static uint64_t breach_in_entry(uint64_t pte, int level, uint64_t va)
 {
 	if ((int64_t)va >= 0 || is_allowed(va, level))
 		return 0;
-	return is_leaf(pte, level) ? va : breach_in_table(env, pte, level - 1, va, 0);
+	return is_leaf(pte, level) ? va : breach_in_table(pte, level - 1, va, 0);
 }
 
 static uint64_t breach_in_cache(CPUX86State *env, struct cache *cache)
@@ -62,7 +61,7 @@ static uint64_t breach_in_cache(CPUX86State *env, struct cache *cache)
 	uint64_t found = 0;
 
 	while (!found && (entry = cache_next(cache, entry, current_pcid(env))))
-		found = breach_in_entry(env, entry->pte, entry->level, entry->va);
+		found = breach_in_entry(entry->pte, entry->level, entry->va);
 	return found;
 }
 
@@ -70,8 +69,7 @@ static uint64_t find_breach(CPUX86State *env)
 {
 	int top = top_level(env);
 
-	return breach_in_table(env, env->cr[3], top, -1ULL << level_shift(top + 1),
-			       NR_ENTRIES / 2) ?:
+	return breach_in_table(env->cr[3], top, -1ULL << level_shift(top + 1), NR_ENTRIES / 2) ?:
 	       breach_in_cache(env, &env->lab->tlb) ?: breach_in_cache(env, &env->lab->walks);
 }
 
