@@ -47,6 +47,7 @@ int main(int argc, char **argv)
 	ok = !system(argv[1]);
 	printf("report: %lu isolated and %lu exempt runs in user mode\n",
 	       finding(LAB_ISOLATED_RUNS), finding(LAB_TRUSTED_RUNS));
+	fflush(stdout);
 	if (finding(LAB_BREACHES))
 		errx(1, "%lu breaches, the first with %#lx in reach", finding(LAB_BREACHES),
 		     finding(LAB_FIRST_BREACH));

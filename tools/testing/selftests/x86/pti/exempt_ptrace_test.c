@@ -67,6 +67,8 @@ static int be_target(void)
 	char byte = 0;
 
 	become_nobody(false);
+	/* The SIGSTOP of an attach could leave it stopped for good. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	while (write(STDOUT_FILENO, &byte, 1) == 1 && read(STDIN_FILENO, &byte, 1) == 1)
 		byte = ptrace(PTRACE_TRACEME, 0, 0, 0) ? errno : 0;
 	return 0;
