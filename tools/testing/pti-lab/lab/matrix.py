@@ -69,11 +69,11 @@ class Expectation:
     outcome: str
     cause: str
     when: dict[str, list[Any]]
-    # Not on a machine with this parameter
-    without: str | None = None
+    # Not on a machine with one of these parameters
+    without: tuple[str, ...] = ()
 
     def covers(self, result: Result, machine: Machine) -> bool:
-        if self.without in machine.append.split():
+        if set(self.without) & set(machine.append.split()):
             return False
         return any(fnmatchcase(result.name, test) for test in self.tests) and all(
             any(fnmatchcase(str(getattr(machine, axis)), str(value)) for value in values)
@@ -176,7 +176,7 @@ def load_expectation(table: datafile.Table, where: str) -> Expectation:
         outcome=datafile.one_of(f"{where}: outcome", table["outcome"], ("skip", "fail", "any")),
         cause=table["cause"],
         when={axis: datafile.as_list(table[axis]) for axis in AXES if axis in table},
-        without=table.get("without"),
+        without=tuple(datafile.as_list(table.get("without", []))),
     )
 
 
