@@ -22,6 +22,21 @@ static struct {
 
 static unsigned int nr_stats __ro_after_init;
 
+static int setting_show(struct seq_file *m, void *unused)
+{
+	const char *word = m->private;
+
+	seq_printf(m, "%s\n", word);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(setting);
+
+/* For a setting that is fixed at boot. @word must outlast the init sections. */
+void __init pti_show_setting(const char *name, const char *word)
+{
+	debugfs_create_file(name, 0400, pti_debugfs_dir, (void *)word, &setting_fops);
+}
+
 void __init pti_add_stat(const char *name, unsigned long __percpu *count)
 {
 	unsigned int cpu;

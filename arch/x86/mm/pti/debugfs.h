@@ -5,8 +5,9 @@
 #include <linux/debugfs.h>
 #include <linux/percpu.h>
 
-/* For late_initcall() functions: x86/pti, and a line in its "stats" file. */
+/* For late_initcall() functions: x86/pti, a file in it, and a line in its "stats" file. */
 extern struct dentry *pti_debugfs_dir;
+void pti_show_setting(const char *name, const char *word);
 void pti_add_stat(const char *name, unsigned long __percpu *count);
 
 #endif /* _X86_MM_PTI_DEBUGFS_H */

@@ -4,7 +4,6 @@
 #include <linux/cpufeature.h>
 #include <linux/cpumask.h>
 #include <linux/init.h>
-#include <linux/seq_file.h>
 
 #include <asm/pti_entry.h>
 #include <asm/pti_global.h>
@@ -98,16 +97,9 @@ const char *pti_entry_name(void)
 	return words[pti_hidden() ? HIDDEN : pti_trampoline() ? TRAMPOLINE : DIRECT];
 }
 
-static int entry_show(struct seq_file *m, void *unused)
-{
-	seq_printf(m, "%s\n", pti_entry_name());
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(entry);
-
 static int __init pti_entry_debugfs_init(void)
 {
-	debugfs_create_file("entry", 0400, pti_debugfs_dir, NULL, &entry_fops);
+	pti_show_setting("entry", pti_entry_name());
 	return 0;
 }
 late_initcall(pti_entry_debugfs_init);

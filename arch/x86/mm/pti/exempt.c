@@ -16,7 +16,6 @@
 #include <linux/cc_platform.h>
 #include <linux/init.h>
 #include <linux/mm.h>
-#include <linux/seq_file.h>
 #include <linux/string_choices.h>
 
 #include <asm/pti_exempt_mm.h>
@@ -81,16 +80,9 @@ void __init pti_exempt_init(void)
 		setup_force_cpu_cap(X86_FEATURE_PTI_EXEMPT);
 }
 
-static int exempt_show(struct seq_file *m, void *unused)
-{
-	seq_printf(m, "%s\n", str_on_off(pti_exempt_enabled()));
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(exempt);
-
 static int __init pti_exempt_debugfs_init(void)
 {
-	debugfs_create_file("exempt", 0400, pti_debugfs_dir, NULL, &exempt_fops);
+	pti_show_setting("exempt", str_on_off(pti_exempt_enabled()));
 	return 0;
 }
 late_initcall(pti_exempt_debugfs_init);

@@ -15,7 +15,6 @@
 #include <linux/cpufeature.h>
 #include <linux/init.h>
 #include <linux/printk.h>
-#include <linux/seq_file.h>
 
 #include <asm/pti_global.h>
 
@@ -89,16 +88,9 @@ const char *pti_global_name(void)
 	return words[FIRST_LEVEL + in_force];
 }
 
-static int global_show(struct seq_file *m, void *unused)
-{
-	seq_printf(m, "%s\n", pti_global_name());
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(global);
-
 static int __init pti_global_debugfs_init(void)
 {
-	debugfs_create_file("global", 0400, pti_debugfs_dir, NULL, &global_fops);
+	pti_show_setting("global", pti_global_name());
 	return 0;
 }
 late_initcall(pti_global_debugfs_init);

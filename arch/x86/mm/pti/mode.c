@@ -8,7 +8,6 @@
 #include <linux/cpu.h>
 #include <linux/cpufeature.h>
 #include <linux/init.h>
-#include <linux/seq_file.h>
 #include <linux/string.h>
 
 #include <asm/hypervisor.h>
@@ -69,16 +68,9 @@ const char *pti_mode_name(void)
 	return mode_names[boot_cpu_has(X86_FEATURE_PCID) ? MODE_ON : MODE_NOPCID];
 }
 
-static int mode_show(struct seq_file *m, void *unused)
-{
-	seq_printf(m, "%s\n", pti_mode_name());
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(mode);
-
 static int __init pti_mode_debugfs_init(void)
 {
-	debugfs_create_file("mode", 0400, pti_debugfs_dir, NULL, &mode_fops);
+	pti_show_setting("mode", pti_mode_name());
 	return 0;
 }
 late_initcall(pti_mode_debugfs_init);

@@ -30,7 +30,6 @@
 #include <linux/init.h>
 #include <linux/pgtable.h>
 #include <linux/printk.h>
-#include <linux/seq_file.h>
 #include <linux/string_choices.h>
 
 #include <asm/pti_user_global.h>
@@ -114,16 +113,9 @@ void __init pti_user_global_init(void)
 	use_native_remote_flush();
 }
 
-static int user_global_show(struct seq_file *m, void *unused)
-{
-	seq_printf(m, "%s\n", str_on_off(pti_user_global()));
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(user_global);
-
 static int __init pti_user_global_debugfs_init(void)
 {
-	debugfs_create_file("user_global", 0400, pti_debugfs_dir, NULL, &user_global_fops);
+	pti_show_setting("user_global", str_on_off(pti_user_global()));
 	pti_add_stat("user_global_flushes", &nr_flushes);
 	return 0;
 }
