@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What follows from the machine's state. No advice maps more of the kernel. */
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "advice.h"
+#include "processes.h"
 
 static void add(struct json *list, const char *id, const char *text)
 {
@@ -103,23 +103,6 @@ static void on_tuning(struct json *list, const struct machine *m, const struct r
 		add(list, "try-policies",
 		    "The best flush policy depends on the workload. To find it, run: "
 		    "ptictl compare --flush auto,deferred -- COMMAND");
-}
-
-static int count_filtered_processes(void)
-{
-	int count = 0;
-	glob_t found;
-	char **path;
-
-	if (glob("/proc/[0-9]*/status", GLOB_NOSORT, NULL, &found))
-		return 0;
-	for (path = found.gl_pathv; *path; path++) {
-		char *status = read_text(*path);
-
-		count += equal(find_field(status, "Seccomp"), "2");
-		free(status);
-	}
-	return count;
 }
 
 static void on_filters(struct json *list, const struct machine *m)

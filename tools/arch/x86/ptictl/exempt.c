@@ -1,76 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptictl exempt: become a command that runs without isolation. And find those that do. */
+/* ptictl exempt: become a command that runs without isolation. */
 #include <asm/prctl.h>
-#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
 #include <linux/capability.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "exempt.h"
 #include "knobs.h"
 #include "ptictl.h"
 
 #ifndef ARCH_SET_PTI_EXEMPT
 #define ARCH_SET_PTI_EXEMPT	0x50544901
 #endif
-
-/* "yes" or "no". NULL without pti_exempt=on, and for a task without an mm. */
-static char *exemption_in(const char *arch_status)
-{
-	return find_field(read_text(arch_status), "PTI_exempt");
-}
-
-bool exemptions_allowed(void)
-{
-	return exemption_in("/proc/self/arch_status");
-}
-
-bool is_exempt(void)
-{
-	return equal(exemption_in("/proc/self/arch_status"), "yes");
-}
-
-/* The first thread may have ended, and left the process to the others. */
-static bool process_is_exempt(const char *pid)
-{
-	const char *answer = exemption_in(format("/proc/%s/arch_status", pid));
-	glob_t threads;
-	size_t i;
-
-	if (!answer && !glob(format("/proc/%s/task/*/arch_status", pid), 0, NULL, &threads)) {
-		for (i = 0; !answer && i < threads.gl_pathc; i++)
-			answer = exemption_in(threads.gl_pathv[i]);
-		globfree(&threads);
-	}
-	return equal(answer, "yes");
-}
-
-void list_exempt_processes(struct json *list)
-{
-	DIR *proc = opendir("/proc");
-	const struct dirent *entry;
-	struct json *process;
-	char *status;
-
-	while (proc && (entry = readdir(proc))) {
-		if (!atoi(entry->d_name) || !process_is_exempt(entry->d_name))
-			continue;
-		status = read_text(format("/proc/%s/status", entry->d_name));
-		if (!find_field(status, "Uid"))
-			continue;
-		process = json_add(list, NULL, JSON_OBJECT);
-		json_add_number(process, "pid", atoi(entry->d_name));
-		json_add_number(process, "uid", atof(find_field(status, "Uid")));
-		json_add_string(process, "name", find_field(status, "Name"));
-	}
-	if (proc)
-		closedir(proc);
-}
 
 static void request_exemption(const char *name)
 {

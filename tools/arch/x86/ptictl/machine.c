@@ -7,8 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "exempt.h"
 #include "machine.h"
+#include "processes.h"
 #include "testcpu.h"
 
 #define SYS_CPU			"/sys/devices/system/cpu/"
@@ -116,7 +116,7 @@ void machine_read(struct machine *m)
 		.xen_pv = equal(read_text("/sys/hypervisor/guest_type"), "PV"),
 		.seccomp = equal(find_field(read_text("/proc/self/status"), "Seccomp"), "2"),
 		.vulnerabilities = read_files(SYS_CPU "vulnerabilities/*"),
-		.exempt = exemptions_allowed() ? "on" : "off",
+		.exempt = own_exemption() ? "on" : "off",
 		.lean = kernel_is_lean(),
 		.flush_ceiling = knob_read("tlb_single_page_flush_ceiling", &ignored),
 	};
@@ -160,6 +160,6 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_string(record, "user_global", m->user_global);
 	json_add_string(record, "entry", m->entry);
 	json_add_string(record, "exempt", m->exempt);
-	json_add_bool(record, "exempted", is_exempt());
+	json_add_bool(record, "exempted", equal(own_exemption(), "yes"));
 	json_add_alias(record, "vulnerabilities", m->vulnerabilities);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "advice.h"
-#include "exempt.h"
+#include "processes.h"
 #include "ptictl.h"
 #include "result.h"
 

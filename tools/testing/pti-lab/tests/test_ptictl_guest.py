@@ -454,6 +454,9 @@ class Exempt(Guest):
             echo $!; grep ^Cap[PEA] /proc/$!/status""",
         "listed": f"{NOBODY} 'ptictl status --json'",
         "text": "ptictl status",
+        "headless": """ptictl exempt -- headless >/dev/null 2>&1 &
+            until grep -q '^State:.Z' /proc/$!/status; do :; done
+            ptictl status --json; kill $!""",
         "audit": "ptictl exempt -- ptictl audit",
         "missing": "ptictl exempt -- no-such-program",
         "not-a-program": "ptictl exempt -- /etc/passwd",
@@ -481,6 +484,10 @@ class Exempt(Guest):
         listed = self.json("listed")["exempt_processes"]
         self.assertEqual(listed, [{"pid": pid, "uid": 65534, "name": "sleep"}])
         self.assertRegex(self.done["text"].out, f"Exempt processes.*\n{pid} +sleep, user 65534\n")
+
+    def test_status_lists_a_process_whose_first_thread_has_ended(self):
+        listed = self.json("headless")["exempt_processes"]
+        self.assertEqual([process["name"] for process in listed], ["sleep", "headless"])
 
     def test_the_audit_knows_its_reader(self):
         self.assertEqual(self.done["audit"].status, 1)
