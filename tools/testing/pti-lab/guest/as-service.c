@@ -9,18 +9,15 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/exempt.h"
 
-#define NOBODY	65534
 #define RAWIO	CAP_TO_MASK(CAP_SYS_RAWIO)
 
 /* Returns only in the tracee. */
 static void be_traced(void)
 {
-	int status;
 	pid_t pid;
 
 	set_rawio(false);
@@ -30,9 +27,7 @@ static void be_traced(void)
 			err(1, "ptrace");
 		return;
 	}
-	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status))
-		ptrace(PTRACE_CONT, pid, 0, 0);
-	_exit(WEXITSTATUS(status));
+	_exit(status_of(pid));
 }
 
 int main(int argc, char **argv)

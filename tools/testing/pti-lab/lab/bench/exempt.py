@@ -4,6 +4,7 @@
 from . import setups
 from .data import Data, needs, with_stock
 from .section import Section, count, ratio, table
+from .tables import EVENT_COLUMNS
 
 CPUS = {"PCID": "on", "No PCID": "on+nopcid"}
 KINDS = {"Isolated": "+isolated", "Exempt": "+exempt"}
@@ -34,7 +35,7 @@ def cr3_writes(data: Data, setup: str, workload: str) -> str:
     if workload == "interrupt":
         return "n/a"
     events = data.events(setup, workload)
-    return count(events["cr3-flushing-write"] + events["cr3-noflush-write"])
+    return count(sum(events[event] for event in EVENT_COLUMNS["CR3 writes"]))
 
 
 def redis_setups(base: str) -> dict[str, str]:

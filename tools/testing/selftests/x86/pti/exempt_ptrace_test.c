@@ -14,8 +14,6 @@
 #include "lib/exempt.h"
 #include "lib/system.h"
 
-#define NOBODY	65534
-
 /* The program is not position-independent, so the target has this at the same address. */
 static char word;
 

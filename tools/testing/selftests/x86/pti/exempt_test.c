@@ -21,7 +21,6 @@
 
 #define SELF		"/proc/self/exe"
 #define LOCKDOWN	"/sys/kernel/security/lockdown"
-#define NOBODY		65534
 /* Under a PGD entry of its own, with four levels */
 #define FAR_AWAY	((void *)0x300000000000)
 
@@ -37,16 +36,6 @@ static int exec_role(const char *path, const char *role)
 {
 	execl(path, "role", role, NULL);
 	return errno;
-}
-
-static int status_of(pid_t pid)
-{
-	int status;
-
-	/* A tracee stops at its exec. */
-	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status))
-		ptrace(PTRACE_CONT, pid, 0, 0);
-	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
 /* The value of @expression in a child, or the exit status of what that execs */

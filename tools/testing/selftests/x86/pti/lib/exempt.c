@@ -5,7 +5,9 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "exempt.h"
@@ -59,4 +61,14 @@ void set_rawio(bool on)
 	sets[0].effective |= on ? CAP_TO_MASK(CAP_SYS_RAWIO) : 0;
 	if (syscall(SYS_capset, &header, sets))
 		err(1, "capset");
+}
+
+int status_of(int pid)
+{
+	int status;
+
+	/* A tracee stops at its exec. */
+	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status))
+		ptrace(PTRACE_CONT, pid, 0, 0);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }

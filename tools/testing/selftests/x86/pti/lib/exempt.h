@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* A user and group without rights */
+#define NOBODY	65534
+
 /* ARCH_SET_PTI_EXEMPT. Returns 0 or an errno. */
 int request_exemption(unsigned long on);
 
@@ -17,5 +20,8 @@ const char *why_no_exemptions(void);
 
 /* Raise or lower the effective CAP_SYS_RAWIO, or exit. */
 void set_rawio(bool on);
+
+/* Wait for a child, traced or not. Returns its exit status, or its signal negated. */
+int status_of(int pid);
 
 #endif /* PTI_EXEMPT_H */
