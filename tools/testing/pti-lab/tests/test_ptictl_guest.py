@@ -456,7 +456,7 @@ class Exempt(Guest):
         "text": "ptictl status",
         "headless": """ptictl exempt -- headless >/dev/null 2>&1 &
             until grep -q '^State:.Z' /proc/$!/status; do :; done
-            ptictl status --json; kill $!""",
+            echo $! >&2; ptictl status --json; kill $!""",
         "audit": "ptictl exempt -- ptictl audit",
         "missing": "ptictl exempt -- no-such-program",
         "not-a-program": "ptictl exempt -- /etc/passwd",
@@ -486,8 +486,8 @@ class Exempt(Guest):
         self.assertRegex(self.done["text"].out, f"Exempt processes.*\n{pid} +sleep, user 65534\n")
 
     def test_status_lists_a_process_whose_first_thread_has_ended(self):
-        listed = self.json("headless")["exempt_processes"]
-        self.assertEqual([process["name"] for process in listed], ["sleep", "headless"])
+        process = {"pid": int(self.done["headless"].err), "uid": 0, "name": "headless"}
+        self.assertIn(process, self.json("headless")["exempt_processes"])
 
     def test_the_audit_knows_its_reader(self):
         self.assertEqual(self.done["audit"].status, 1)
