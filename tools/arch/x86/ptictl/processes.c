@@ -7,7 +7,7 @@
 #include "util.h"
 
 /* Call @visit with each process's PID and the text of its status file. */
-static void for_each_process(void (*visit)(int pid, const char *status, void *arg), void *arg)
+static void walk_processes(void (*visit)(int pid, const char *status, void *arg), void *arg)
 {
 	DIR *proc = opendir("/proc");
 	const struct dirent *entry;
@@ -66,7 +66,7 @@ static void list_if_exempt(int pid, const char *status, void *list)
 
 void list_exempt_processes(struct json *list)
 {
-	for_each_process(list_if_exempt, list);
+	walk_processes(list_if_exempt, list);
 }
 
 static void count_if_filtered(int pid, const char *status, void *count)
@@ -78,6 +78,6 @@ int count_filtered_processes(void)
 {
 	int count = 0;
 
-	for_each_process(count_if_filtered, &count);
+	walk_processes(count_if_filtered, &count);
 	return count;
 }
