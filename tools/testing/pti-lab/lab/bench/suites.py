@@ -36,8 +36,9 @@ SUITES = {
     "micro": Suite(
         [
             MICRO,
-            # One run of these depends on the scheduler's history and on which ASIDs it gets.
-            f"for i in $(seq 17); do {MICRO} switch+32 ring10+32 fork exec; done",
+            # One run of these depends on the scheduler's history, on which ASIDs it gets,
+            # or on the TLB sets that its kernel objects fall into.
+            f"for i in $(seq 17); do {MICRO} getppid+1024 switch+32 ring10+32 fork exec; done",
             "ptictl bench --json --cpu 0 --runs 41 --name shell -- workload-shell",
         ],
         programs=True,
