@@ -24,16 +24,27 @@
 /* The kernel sets it in the top entries of an identity mapping, and nowhere else. */
 #define PTE_NO_SHADOW	_BITULL(58)
 
-/* Each size leaves the free lists in another order. */
-static void load(size_t pages)
+static void load(void)
 {
-	static char image[MAX_LOADS * PAGE_SIZE];
-	struct kexec_segment segment = {
-		image, pages * PAGE_SIZE, (void *)LOAD_ADDRESS, pages * PAGE_SIZE
-	};
+	static char image[PAGE_SIZE];
+	struct kexec_segment segment = { image, PAGE_SIZE, (void *)LOAD_ADDRESS, PAGE_SIZE };
 
 	if (syscall(SYS_kexec_load, LOAD_ADDRESS, 1, &segment, KEXEC_ARCH_DEFAULT))
 		err(1, "kexec_load");
+}
+
+/*
+ * A load frees the image before it. Left alone, the same few pages would take turns as
+ * the PGD, and all of them may have bit 12 set. So keep them in a pipe, whose buffers come
+ * from the same free list. An odd number also flips the bit in a run of adjacent pages.
+ */
+static void hold_freed_pages(void)
+{
+	static char pages[15 * PAGE_SIZE];
+	int fds[2];
+
+	if (pipe(fds) || write(fds[1], pages, sizeof(pages)) != sizeof(pages))
+		err(1, "filling a pipe");
 }
 
 /* 0 where there is no memory */
@@ -64,7 +75,8 @@ int main(void)
 	int loads, seen = 0;
 
 	for (loads = 1; loads <= MAX_LOADS && seen < WANTED_PGDS; loads++) {
-		load(loads);
+		load();
+		hold_freed_pages();
 		pgd = find_pgd(word_at(image));
 		if (pgd & PAGE_SIZE)
 			continue;
