@@ -14,10 +14,12 @@ struct seq_file;
 
 #ifdef CONFIG_LEAN_PTI
 
-#include <asm/pti_exempt.h>
+#include <asm/pti_exempt_mm.h>
 
 int __pti_exempt_exec(struct linux_binprm *bprm);
-bool __pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm);
+bool __pti_exempt_bars(struct task_struct *tracer);
+bool __pti_exempt_denies(unsigned int mode);
+bool __pti_exempt_ends_perf(void);
 
 long pti_exempt_prctl(unsigned long on);
 void pti_exempt_status(struct seq_file *m, struct task_struct *task);
@@ -39,7 +41,31 @@ static inline int pti_exempt_exec(struct linux_binprm *bprm)
 /* Whether @tracer must not take control of @mm, which may be NULL. */
 static inline bool pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm)
 {
-	return pti_exempt_enabled() && __pti_exempt_bars(tracer, mm);
+	return pti_exempt_mm(mm) && __pti_exempt_bars(tracer);
+}
+
+/* Whether the caller, which traces @child, has lost the right to control it. */
+static inline bool pti_exempt_bars_request(struct task_struct *child)
+{
+	return pti_exempt_task(child) && __pti_exempt_bars(current);
+}
+
+/* Whether the caller must not have the PTRACE_MODE_* access @mode to @mm, which may be NULL. */
+static inline bool pti_exempt_denies(struct mm_struct *mm, unsigned int mode)
+{
+	return pti_exempt_mm(mm) && __pti_exempt_denies(mode);
+}
+
+/* Whether @mm counts as not dumpable, whatever its flags say. */
+static inline bool pti_exempt_undumpable(struct mm_struct *mm)
+{
+	return pti_exempt_mm(mm);
+}
+
+/* Whether the exec that is ending must detach the caller's perf events. */
+static inline bool pti_exempt_ends_perf(void)
+{
+	return pti_exempt_mm(current->mm) && __pti_exempt_ends_perf();
 }
 
 #else
@@ -47,6 +73,10 @@ static inline long pti_exempt_prctl(unsigned long on) { return -EINVAL; }
 static inline void pti_exempt_status(struct seq_file *m, struct task_struct *task) { }
 static inline void pti_exempt_fork(struct task_struct *child) { }
 static inline int pti_exempt_exec(struct linux_binprm *bprm) { return 0; }
+static inline bool pti_exempt_bars_request(struct task_struct *child) { return false; }
+static inline bool pti_exempt_denies(struct mm_struct *mm, unsigned int mode) { return false; }
+static inline bool pti_exempt_ends_perf(void) { return false; }
+static inline bool pti_exempt_undumpable(struct mm_struct *mm) { return false; }
 
 static inline bool pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm)
 {

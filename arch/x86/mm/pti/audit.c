@@ -231,7 +231,8 @@ static void show_row(struct seq_file *m, const char *name, const struct row *row
 		seq_puts(m, "ok\n");
 }
 
-static void show_report(struct seq_file *m, const struct row *rows)
+/* This leaves the last line open. */
+static void show_report(struct seq_file *m, const struct row *rows, bool processes_differ)
 {
 	unsigned long kernel_bytes = 0;
 	unsigned int i, failed = 0;
@@ -246,23 +247,32 @@ static void show_report(struct seq_file *m, const struct row *rows)
 			kernel_bytes += rows[i].bytes;
 	}
 
-	if (!pti_user_pgds_agree(current->mm))
-		seq_puts(m, "FAIL: not every process has the same part of the kernel mapped\n");
+	if (processes_differ)
+		seq_puts(m, "FAIL: not every process has the same part of the kernel mapped");
 	else if (failed)
-		seq_printf(m, "FAIL: %u of the regions above\n", failed);
+		seq_printf(m, "FAIL: %u of the regions above", failed);
 	else
-		seq_printf(m, "ok: user mode has %lu KiB of the kernel mapped\n",
+		seq_printf(m, "ok: user mode has %lu KiB of the kernel mapped",
 			   kernel_bytes / SZ_1K);
+}
+
+static const char *verdict_without_pti(bool hidden)
+{
+	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN))
+		return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
+	if (hidden)
+		return "FAIL: PTI is off, so user mode has all of the kernel mapped";
+	return "ok: PTI is off, and this CPU does not have Meltdown";
 }
 
 static int show(struct seq_file *m, bool hidden)
 {
 	struct row rows[NR_ROWS] = { };
+	struct pti_survey survey;
 	int err;
 
 	if (!boot_cpu_has(X86_FEATURE_PTI)) {
-		seq_printf(m, "%s: PTI is off, so user mode has all of the kernel mapped\n",
-			   hidden ? "FAIL" : "ok");
+		seq_printf(m, "%s\n", verdict_without_pti(hidden));
 		return 0;
 	}
 
@@ -270,15 +280,21 @@ static int show(struct seq_file *m, bool hidden)
 	if (system_state < SYSTEM_RUNNING || !current->mm)
 		return -EAGAIN;
 
+	survey = pti_survey_processes();
 	if (pti_exempt_mm(current->mm)) {
-		seq_puts(m, "FAIL: this process is exempt, so it has all of the kernel mapped\n");
-		return 0;
+		seq_puts(m, "FAIL: this process is exempt, so it has all of the kernel mapped");
+	} else {
+		err = audit(rows, hidden);
+		if (err)
+			return err;
+		show_report(m, rows, survey.differ);
 	}
 
-	err = audit(rows, hidden);
-	if (!err)
-		show_report(m, rows);
-	return err;
+	if (pti_exempt_enabled())
+		seq_printf(m, "; %u exempt %s all of the kernel", survey.nr_exempt,
+			   survey.nr_exempt == 1 ? "process has" : "processes have");
+	seq_putc(m, '\n');
+	return 0;
 }
 
 static int audit_show(struct seq_file *m, void *unused)

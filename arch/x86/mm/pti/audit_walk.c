@@ -98,23 +98,3 @@ unsigned long pti_repeated_size(unsigned long addr, const struct pti_translation
 		return BIT(PTI_LEVEL_SHIFT(level));
 	return 0;
 }
-
-/* Whether every process has the same kernel half as @mm, apart from its LDT. */
-bool pti_user_pgds_agree(struct mm_struct *mm)
-{
-	pgd_t *ours = kernel_to_user_pgdp(mm->pgd), *theirs;
-	struct page *page;
-	bool agree = true;
-	unsigned int i;
-
-	spin_lock(&pgd_lock);
-	list_for_each_entry(page, &pgd_list, lru) {
-		theirs = kernel_to_user_pgdp(page_address(page));
-		for (i = KERNEL_PGD_BOUNDARY; i < PTRS_PER_PGD; i++) {
-			if (i != pgd_index(LDT_BASE_ADDR) && !pgd_same(ours[i], theirs[i]))
-				agree = false;
-		}
-	}
-	spin_unlock(&pgd_lock);
-	return agree;
-}

@@ -7,6 +7,7 @@
  */
 #include <linux/cpumask.h>
 #include <linux/init.h>
+#include <linux/security.h>
 #include <linux/seq_file.h>
 
 #include "debugfs.h"
@@ -35,6 +36,32 @@ DEFINE_SHOW_ATTRIBUTE(setting);
 void __init pti_show_setting(const char *name, const char *word)
 {
 	debugfs_create_file(name, 0400, pti_debugfs_dir, (void *)word, &setting_fops);
+}
+
+static int knob_open(struct inode *inode, struct file *file)
+{
+	const struct file_operations *fops = inode->i_private;
+
+	if ((file->f_mode & FMODE_WRITE) && security_locked_down(LOCKDOWN_DEBUGFS))
+		return -EPERM;
+
+	replace_fops(file, fops);
+	return fops->open(inode, file);
+}
+
+static const struct file_operations knob_fops = { .open = knob_open };
+
+/*
+ * For a setting that root can change. Under lockdown, debugfs refuses even to read a
+ * file whose mode allows writing, so knob_open() stands in for its open(). That also
+ * guards against the file's removal, which never comes.
+ */
+void __init pti_add_knob(const char *name, struct dentry *dir, const struct file_operations *fops)
+{
+	struct dentry *knob = debugfs_create_file_unsafe(name, 0600, dir, (void *)fops, &knob_fops);
+
+	if (!IS_ERR(knob))
+		d_inode(knob)->i_fop = &knob_fops;
 }
 
 void __init pti_add_stat(const char *name, unsigned long __percpu *count)

@@ -16,6 +16,7 @@
 #include <linux/cc_platform.h>
 #include <linux/init.h>
 #include <linux/mm.h>
+#include <linux/sched/task.h>
 #include <linux/string_choices.h>
 
 #include <asm/pti_exempt_mm.h>
@@ -30,9 +31,7 @@ static struct pti_param param __initdata = PTI_PARAM("pti_exempt", words, ARRAY_
 /* @pgdp is to get an entry with _PAGE_USER, which only a PGD from pgd_alloc() has. */
 bool pti_exempt_pgd(pgd_t *pgdp)
 {
-	struct mm_struct *mm = pgd_page_get_mm(virt_to_page(pgdp));
-
-	return mm && pti_exempt_mm(mm);
+	return pti_exempt_mm(pgd_page_get_mm(virt_to_page(pgdp)));
 }
 
 /*
@@ -46,6 +45,16 @@ void pti_make_exempt(struct mm_struct *mm)
 	mm->context.pti_exempt = true;
 	for (pgdp = mm->pgd; pgdp < mm->pgd + KERNEL_PGD_BOUNDARY; pgdp++)
 		WRITE_ONCE(pgdp->pgd, pgdp->pgd & ~_PAGE_NX);
+}
+
+bool __pti_exempt_task(struct task_struct *task)
+{
+	bool exempt;
+
+	task_lock(task);
+	exempt = pti_exempt_mm(task->mm);
+	task_unlock(task);
+	return exempt;
 }
 
 static int __init pti_exempt_parse_cmdline(char *arg)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who gets an exempt mm, and who may take control of one.
+ * Who gets an exempt mm.
  *
- * An exempt process can read all memory, as one with /dev/mem can. So both take
+ * An exempt process can read all memory, as one with /dev/mem can. So that takes
  * CAP_SYS_RAWIO in the initial user namespace. The grant is for a new program, so
  * that no thread, mapping or open /proc/PID/mem of an isolated past comes with it.
  */
@@ -111,15 +111,6 @@ int __pti_exempt_exec(struct linux_binprm *bprm)
 	pti_make_exempt(bprm->mm);
 	log_grant(bprm);
 	return 0;
-}
-
-bool __pti_exempt_bars(struct task_struct *tracer, struct mm_struct *mm)
-{
-	if (!mm || !pti_exempt_mm(mm))
-		return false;
-
-	/* Only capable() sees credentials that are overridden. */
-	return tracer == current ? !capable(CAP_SYS_RAWIO) : !has_capability(tracer, CAP_SYS_RAWIO);
 }
 
 /* A line for /proc/PID/arch_status */

@@ -236,9 +236,8 @@ DEFINE_SHOW_STORE_ATTRIBUTE(use_invpcid);
 
 static int __init pti_flush_debugfs_init(void)
 {
-	debugfs_create_file("flush_policy", 0600, pti_debugfs_dir, NULL, &flush_policy_fops);
-	debugfs_create_file("use_invpcid_flush_one", 0600, arch_debugfs_dir, NULL,
-			    &use_invpcid_fops);
+	pti_add_knob("flush_policy", pti_debugfs_dir, &flush_policy_fops);
+	pti_add_knob("use_invpcid_flush_one", arch_debugfs_dir, &use_invpcid_fops);
 
 	pti_add_stat("pages_invpcid", &nr_invpcid_pages);
 	pti_add_stat("pages_deferred", &nr_deferred_pages);

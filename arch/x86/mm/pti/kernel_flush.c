@@ -10,6 +10,11 @@
  * Invariant: a kPCID that is not loaded, and may hold a stale entry for a kernel
  * address, has its bit set in pti_stale_kpcids.
  *
+ * Invariant: a flush removes every Global entry in its range, as stock's does. A
+ * driver can make one anywhere. INVLPG removes it, but the CR3 write that serves
+ * for a long range does not. So that is used only where vunmap clears the entries
+ * and reports the Global ones, and only while all code is the kernel tree's own.
+ *
  * KFENCE can flush from NMI, so each update of the mask is one instruction. Such
  * an NMI can come between the mm switch's test and its CR3 write, and leave the
  * new kPCID stale until the next switch. KFENCE puts up with that, as it does
@@ -17,6 +22,8 @@
  */
 #include <linux/init.h>
 #include <linux/mm.h>
+#include <linux/panic.h>
+#include <linux/pti_vunmap.h>
 #include <linux/smp.h>
 
 #include <asm/pti_kernel_flush.h>
@@ -27,14 +34,19 @@
 DEFINE_PER_CPU(unsigned long, pti_stale_kpcids);
 static_assert(TLB_NR_DYN_ASIDS < BITS_PER_LONG);
 
+/* How many Global entries vunmap has cleared, and how many of them this CPU has flushed */
+static atomic_long_t globals_unmapped;
+static DEFINE_PER_CPU(long, globals_flushed);
+
 static DEFINE_PER_CPU(unsigned long, nr_pages);
 static DEFINE_PER_CPU(unsigned long, nr_ranges);
+static DEFINE_PER_CPU(unsigned long, nr_global_ranges);
 static DEFINE_PER_CPU(unsigned long, nr_shared);
 static DEFINE_PER_CPU(unsigned long, nr_refreshes);
 
 /*
- * Whether no uPCID and no Global entry can be affected, going by the layout in
- * Documentation/arch/x86/x86_64/mm.rst:
+ * Whether a range is in module space, or from @low to @high. Those must be within
+ * the second row of the layout in Documentation/arch/x86/x86_64/mm.rst:
  *
  *   LDT remap                                      user-mapped
  *   direct map, vmalloc, vmemmap, KASAN shadow     kernel only
@@ -44,11 +56,16 @@ static DEFINE_PER_CPU(unsigned long, nr_refreshes);
  *
  * The direct entry has the TSS user-mapped at its per-CPU address, but by page
  * tables of its own that never change.
+ *
+ * An out-of-tree module may write page tables by itself. It can map an address for
+ * user mode, or make a Global entry and clear it again, and leave no trace but in
+ * the TLB. The taint is set before any of its code runs.
  */
-static bool kernel_only(unsigned long start, unsigned long end)
+static bool kernel_only(unsigned long start, unsigned long end, unsigned long low,
+			unsigned long high)
 {
-	if (start < end && ((start >= PAGE_OFFSET && end <= CPU_ENTRY_AREA_BASE) ||
-			    (start >= MODULES_VADDR && end <= MODULES_END)))
+	if (start < end && !test_taint(TAINT_OOT_MODULE) &&
+	    ((start >= low && end <= high) || (start >= MODULES_VADDR && end <= MODULES_END)))
 		return true;
 
 	this_cpu_inc(nr_shared);
@@ -63,7 +80,7 @@ static void mark_kpcids_stale(void)
 
 bool pti_flush_kernel_page(unsigned long addr)
 {
-	if (!kernel_only(addr, addr + 1))
+	if (!kernel_only(addr, addr + 1, PAGE_OFFSET, CPU_ENTRY_AREA_BASE))
 		return false;
 
 	/* Interrupts may be on, and one can switch a lazy CPU's mm. So mark first. */
@@ -73,9 +90,29 @@ bool pti_flush_kernel_page(unsigned long addr)
 	return true;
 }
 
+void __pti_vunmapped_global(void)
+{
+	/* A CPU that sees the new count and flushes must not cache the entry again. */
+	smp_mb__before_atomic();
+	atomic_long_inc(&globals_unmapped);
+}
+
+/*
+ * Each CPU keeps its own count. With one flag for all, a flush could take it and
+ * still be on its way when a second one, which needed it, has already returned.
+ */
 static void flush_kpcids(void *unused)
 {
+	long unmapped = atomic_long_read(&globals_unmapped);
+
 	count_vm_tlb_event(NR_TLB_REMOTE_FLUSH_RECEIVED);
+	if (unmapped != this_cpu_read(globals_flushed)) {
+		__flush_tlb_all();
+		this_cpu_write(globals_flushed, unmapped);
+		this_cpu_inc(nr_global_ranges);
+		return;
+	}
+
 	pti_flush_kpcid();
 	mark_kpcids_stale();
 	this_cpu_inc(nr_ranges);
@@ -83,7 +120,7 @@ static void flush_kpcids(void *unused)
 
 bool pti_flush_kernel_range(unsigned long start, unsigned long end)
 {
-	if (!kernel_only(start, end))
+	if (!kernel_only(start, end, VMALLOC_START, VMALLOC_END))
 		return false;
 
 	on_each_cpu(flush_kpcids, NULL, 1);
@@ -103,6 +140,7 @@ static int __init pti_kernel_flush_debugfs_init(void)
 {
 	pti_add_stat("kernel_pages", &nr_pages);
 	pti_add_stat("kernel_ranges", &nr_ranges);
+	pti_add_stat("kernel_global_ranges", &nr_global_ranges);
 	pti_add_stat("kernel_shared", &nr_shared);
 	pti_add_stat("kpcids_refreshed", &nr_refreshes);
 	return 0;

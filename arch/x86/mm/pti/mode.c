@@ -34,10 +34,7 @@ static struct pti_param param __initdata = PTI_PARAM("pti", mode_names, ARRAY_SI
 char * __init pti_mode_request(char *arg)
 {
 	pti_param_record(&param, arg);
-	if (!arg)
-		return "";
-
-	return strcmp(arg, mode_names[MODE_NOPCID]) ? arg : "on";
+	return arg && !strcmp(arg, mode_names[MODE_NOPCID]) ? "on" : arg;
 }
 
 /* PTI is on, and setup_pcid() has not yet set CR4.PCIDE. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "knobs.h"
+#include "processes.h"
 #include "ptictl.h"
 #include "result.h"
 
@@ -49,6 +50,7 @@ enum status cmd_audit(const struct options *opt)
 		add_region(regions, line);
 	json_add_bool(result, "ok", !problem_in(line));
 	json_add_string(result, "summary", line);
+	list_exempt_processes(json_add(result, "exempt_processes", JSON_ARRAY));
 
 	if (opt->json)
 		result_print(result);

@@ -36,6 +36,17 @@ enum lab_command {
 	LAB_GUARD,
 	/* (finding): what that check has found. */
 	LAB_FINDING,
+	/* (mitigation): its count or value. */
+	LAB_MITIGATION,
+};
+
+enum lab_mitigation {
+	/* SYSRETs and IRETs to user mode on all CPUs, just after a VERW and otherwise */
+	LAB_CLEARED_RETURNS,
+	LAB_UNCLEARED_RETURNS,
+	LAB_IBPBS,
+	/* What was last written to IA32_SPEC_CTRL */
+	LAB_SPEC_CTRL,
 };
 
 /* A run is a time in user mode that follows a CR3 write. */

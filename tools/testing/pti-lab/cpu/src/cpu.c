@@ -65,18 +65,24 @@ static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint
 	case LAB_GUARD:
 	case LAB_FINDING:
 		return guard_command(command, a, b);
+	case LAB_MITIGATION:
+		return mitigation_command(env, a);
 	default:
 		return inject_command(env, command, a, b);
 	}
 }
 
-/* FRED is only claimed: a kernel that goes on to enable it faults. */
-static void claim_fred(CPUX86State *env, uint32_t subleaf)
+/* These are only claimed. A kernel that goes on to enable FRED faults. */
+static void claim_features(CPUX86State *env, uint32_t subleaf)
 {
 	uint32_t eax, ebx, ecx, edx;
 
 	cpu_x86_cpuid(env, 7, subleaf, &eax, &ebx, &ecx, &edx);
-	env->regs[R_EAX] = subleaf ? eax | CPUID_7_1_EAX_FRED : MAX(eax, 1);
+	if (options(env)->claim_fred)
+		eax = subleaf ? eax | CPUID_7_1_EAX_FRED : MAX(eax, 1);
+	if (options(env)->claim_ibpb && !subleaf)
+		edx |= CPUID_7_0_EDX_SPEC_CTRL | CPUID_7_0_EDX_STIBP;
+	env->regs[R_EAX] = eax;
 	env->regs[R_EBX] = ebx;
 	env->regs[R_ECX] = ecx;
 	env->regs[R_EDX] = edx;
@@ -100,8 +106,8 @@ bool lab_cpuid(CPUX86State *env)
 	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
 	uint64_t result;
 
-	if (leaf == 7 && subleaf <= 1 && options(env)->claim_fred) {
-		claim_fred(env, subleaf);
+	if (leaf == 7 && subleaf <= 1) {
+		claim_features(env, subleaf);
 		return true;
 	}
 	if ((leaf == KVM_LEAF_SIGNATURE || leaf == KVM_LEAF_FEATURES) && options(env)->claim_kvm) {

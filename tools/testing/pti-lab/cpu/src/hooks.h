@@ -32,6 +32,11 @@ void lab_write_cr0(CPUX86State *env, uint64_t value, uintptr_t ra);
 void lab_write_cr3(CPUX86State *env, uint64_t value, uintptr_t ra);
 void lab_write_cr4(CPUX86State *env, uint64_t value, uintptr_t ra);
 
+/* mitigations.c */
+void lab_verw(CPUX86State *env);
+void lab_return_to_user(CPUX86State *env);
+void lab_write_msr(CPUX86State *env, uint32_t msr, uint64_t value);
+
 /* inject.c */
 bool lab_is_watched(uint64_t pc);
 

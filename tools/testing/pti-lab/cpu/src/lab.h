@@ -71,6 +71,9 @@ struct lab_cpu {
 
 	/* guard.c: user mode has been checked since the last CR3 write. */
 	bool guarded;
+
+	/* mitigations.c. The first is a count of instructions. */
+	uint64_t last_verw, ibpbs, spec_ctrl;
 };
 
 static inline const struct lab_options *options(CPUX86State *env)
@@ -118,6 +121,9 @@ void speculate_after_switch(CPUX86State *env);
 /* guard.c */
 void guard_before_translation(CPUX86State *env);
 uint64_t guard_command(enum lab_command command, uint64_t a, uint64_t b);
+
+/* mitigations.c */
+uint64_t mitigation_command(CPUX86State *env, uint64_t which);
 
 /* inject.c */
 void inject_after_event(CPUX86State *env);

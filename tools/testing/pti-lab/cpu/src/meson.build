@@ -5,6 +5,7 @@ i386_softmmu_ss.add(files(
   'guard.c',
   'inject.c',
   'invalidate.c',
+  'mitigations.c',
   'speculate.c',
   'walk.c',
 ))

@@ -10,7 +10,7 @@ struct lab_options {
 	bool tlb_lru;
 	bool walk_caches;
 	uint32_t speculate, seed;
-	bool claim_fred, claim_kvm;
+	bool claim_fred, claim_kvm, claim_ibpb;
 	uint32_t cost[LAB_NR_EVENTS];
 };
 
@@ -25,6 +25,7 @@ struct lab_options {
 	DEFINE_PROP_UINT32("lab-seed", X86CPU, lab.seed, 1),			\
 	DEFINE_PROP_BOOL("lab-claim-fred", X86CPU, lab.claim_fred, false),	\
 	DEFINE_PROP_BOOL("lab-claim-kvm", X86CPU, lab.claim_kvm, false),	\
+	DEFINE_PROP_BOOL("lab-claim-ibpb", X86CPU, lab.claim_ibpb, false),	\
 	LAB_COST("cr3-read", LAB_CR3_READS),					\
 	LAB_COST("cr3-flushing-write", LAB_CR3_FLUSHING_WRITES),		\
 	LAB_COST("cr3-noflush-write", LAB_CR3_NOFLUSH_WRITES),			\

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tests' kernel side, arch/x86/mm/pti/test_lean_pti.c. */
+/* The tests' kernel side, arch/x86/mm/pti/test_module.c. */
 #ifndef PTI_MODULE_H
 #define PTI_MODULE_H
 

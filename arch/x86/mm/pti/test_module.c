@@ -14,6 +14,8 @@
  *
  * Writing a number to "purge" releases the vmalloc areas that were freed lazily.
  *
+ * "readable_text" takes an address only if kernel_text_address() does.
+ *
  * While "sample_nmis" is Y, each NMI is perf's event "emulation-faults", with the
  * registers that it interrupted. That stands in for a PMU where there is none.
  */
@@ -31,6 +33,8 @@
 #include <asm/nmi.h>
 #include <asm/pti_kernel_flush.h>
 #include <asm/tlbflush.h>
+
+#include "test_driver.h"
 
 #define MAX_FLUSH_PAGES	1024
 #define NO_FRAME	-1
@@ -81,6 +85,12 @@ static int purge(void *data, u64 ignored)
 	return 0;
 }
 DEFINE_DEBUGFS_ATTRIBUTE(purge_fops, NULL, purge, "%llu\n");
+
+static int check_text(void *data, u64 addr)
+{
+	return kernel_text_address(addr) ? 0 : -EFAULT;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(text_fops, NULL, check_text, "%llu\n");
 
 static int slot_check(void *data, u64 *current_frame)
 {
@@ -168,6 +178,8 @@ static int __init test_lean_pti_init(void)
 
 	debugfs_create_file("poke", 0400, dir, NULL, &poke_fops);
 	debugfs_create_file_unsafe("purge", 0200, dir, NULL, &purge_fops);
+	debugfs_create_file_unsafe("readable_text", 0200, dir, NULL, &text_fops);
+	test_driver_init(dir, frames);
 
 	if (!register_nmi_handler(NMI_LOCAL, sample_nmi, 0, KBUILD_MODNAME))
 		debugfs_create_bool("sample_nmis", 0600, dir, &sample_nmis);

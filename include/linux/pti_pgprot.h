@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Correct the Global bit in a page protection that a driver has chosen. */
+#ifndef _LINUX_PTI_PGPROT_H
+#define _LINUX_PTI_PGPROT_H
+
+#include <linux/pgtable.h>
+
+#ifdef CONFIG_LEAN_PTI
+
+#include <asm/pti_user_global.h>
+
+/* In an entry that is not present, the bit means PROT_NONE. */
+static inline pgprot_t pti_pgprot_local(pgprot_t prot)
+{
+	if (pgprot_val(prot) & _PAGE_PRESENT)
+		pgprot_val(prot) &= ~_PAGE_GLOBAL;
+	return prot;
+}
+
+/*
+ * For a user address. The flushes expect no Global page there, or with
+ * pti_user_global=on only those that vm_get_page_prot() would make Global.
+ */
+static inline pgprot_t pti_user_pgprot(pgprot_t prot)
+{
+	bool allowed = pgprot_val(prot) & _PAGE_NX ? pti_user_global() : pti_user_code_global();
+
+	return cpu_feature_enabled(X86_FEATURE_PTI) && !allowed ? pti_pgprot_local(prot) : prot;
+}
+
+/*
+ * For a kernel address. A protection that was taken from a VMA must not bring the
+ * Global bit of pti_user_global=on along, which would put the page in user mode's
+ * reach. A driver that asks for the bit itself keeps it, as its INVLPGs may need it.
+ */
+static inline pgprot_t pti_kernel_pgprot(pgprot_t prot)
+{
+	return pti_user_global() && (pgprot_val(prot) & _PAGE_USER) ? pti_pgprot_local(prot) : prot;
+}
+
+#else
+static inline pgprot_t pti_user_pgprot(pgprot_t prot) { return prot; }
+static inline pgprot_t pti_kernel_pgprot(pgprot_t prot) { return prot; }
+#endif
+
+#endif /* _LINUX_PTI_PGPROT_H */
