@@ -57,6 +57,20 @@ static __noreturn void cannot_open(const struct tracepoint *tp)
 	die(STATUS_DENIED, "tracing %s needs root or CAP_PERFMON", tp->name);
 }
 
+static void switch_events(const struct tracepoint *tp, unsigned long request)
+{
+	int i;
+
+	for (i = 0; i < tp->count; i++) {
+		if (ioctl(tp->fds[i].fd, request, 0))
+			die(STATUS_FAILED, "cannot start or stop tracing %s: %m", tp->name);
+	}
+}
+
+/*
+ * An event is enabled only while it has a ring that will be read. Without one the
+ * kernel counts what happens and drops it, which is a loss at any rate.
+ */
 void tracepoint_open(struct tracepoint *tp, pid_t pid)
 {
 	struct perf_event_attr attr = {
@@ -65,7 +79,7 @@ void tracepoint_open(struct tracepoint *tp, pid_t pid)
 		.config = atol(find_field(tp->layout, "ID") ?: ""),
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_RAW,
-		.disabled = pid >= 0,
+		.disabled = true,
 		.enable_on_exec = pid >= 0,
 		.inherit = pid >= 0,
 		.watermark = 1,
@@ -89,6 +103,8 @@ void tracepoint_open(struct tracepoint *tp, pid_t pid)
 		tp->fds[tp->count] = (struct pollfd){ .fd = fd, .events = POLLIN };
 		tp->rings[tp->count++] = ring;
 	}
+	if (pid < 0)
+		switch_events(tp, PERF_EVENT_IOC_ENABLE);
 }
 
 /* A record can wrap round the end of the ring. */
@@ -138,8 +154,7 @@ uint64_t tracepoint_close(struct tracepoint *tp)
 	uint64_t fired = 0, count;
 	int i;
 
-	for (i = 0; i < tp->count; i++)
-		ioctl(tp->fds[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+	switch_events(tp, PERF_EVENT_IOC_DISABLE);
 	for (i = 0; i < tp->count; i++) {
 		drain(tp, tp->rings[i]);
 		if (read(tp->fds[i].fd, &count, sizeof(count)) != sizeof(count))
