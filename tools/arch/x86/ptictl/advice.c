@@ -35,13 +35,21 @@ static void on_exposure(struct json *list, const struct machine *m, const struct
 
 	if (equal(m->mode, "off") && equal(meltdown, "Vulnerable"))
 		add(list, "exposed",
-		    "This CPU has Meltdown and PTI is off, so any program can read the kernel's "
-		    "memory. Boot a kernel that has PTI without pti=off, nopti or "
-		    "mitigations=off.");
+		    format("This CPU has Meltdown and PTI is off, so any program can read the "
+			   "kernel's memory. Boot a kernel that has PTI without pti=off, nopti "
+			   "or %s.", r->mitigations ?: r->no_user_kernel ?: "mitigations=off"));
 	if (!equal(m->mode, "off") && equal(meltdown, "Not affected") && !equal(m->entry, "hidden"))
 		add(list, "not-needed",
 		    "This CPU does not have Meltdown. Unless PTI is there to harden KASLR, or the "
 		    "VM can move to an older host, pti=auto would save its cost.");
+}
+
+/* Alder Lake and Raptor Lake. A signature's last digit is the stepping. */
+bool has_invlpg_erratum(const struct machine *m)
+{
+	return equal(m->vendor, "GenuineIntel") &&
+	       has_word("9067 906a b067 b06a b06e b06f",
+			format("%lx", strtoul(m->signature, NULL, 16) >> 4));
 }
 
 static void on_pcid(struct json *list, const struct machine *m, const struct request *r)
@@ -59,17 +67,20 @@ static void on_pcid(struct json *list, const struct machine *m, const struct req
 	else if (!m->pcid.offered)
 		add(list, "no-pcid",
 		    format("%s This CPU has none.", cost));
-	else if (!m->pcid.used && (r->nopcid || r->clearcpuid || equal(r->pti, "nopcid")))
+	else if (!m->pcid.used && (r->no_pcid || equal(r->pti, "nopcid")))
 		add(list, "pcid-off",
 		    format("%s Take out the boot parameter that turns it off.", cost));
-	else if (!m->pcid.used)
+	else if (!m->pcid.used && has_invlpg_erratum(m))
 		add(list, "pcid-erratum", format("%s Newer microcode may bring it back.", cost));
+	else if (!m->pcid.used)
+		add(list, "pcid-unused",
+		    format("%s The CPU has it; the kernel's log may say why it is off.", cost));
 	else if (!m->invpcid.offered && guest)
 		add(list, "vm-hides-invpcid",
 		    format("This VM (%s) has no INVPCID. %s %s", m->hypervisor,
 			   "If the host is a Haswell or later, exposing it makes flushes cheaper.",
 			   how_to_expose(m->hypervisor)));
-	else if (m->invpcid.offered && !m->invpcid.used)
+	else if (m->invpcid.offered && !m->invpcid.used && r->no_invpcid)
 		add(list, "invpcid-off",
 		    "INVPCID makes flushes cheaper. Take out the boot parameter that turns it off.");
 }

@@ -128,6 +128,13 @@ char *knob_read(const char *name, struct problem *problem)
 	return text;
 }
 
+const char *knob_trouble(const char *name)
+{
+	struct problem problem;
+
+	return knob_read(name, &problem) ? NULL : problem.why;
+}
+
 char *tracefs_read(const char *name, struct problem *problem)
 {
 	char *dir = find_mount("tracefs", "/sys/kernel/tracing", problem);

@@ -16,7 +16,10 @@ struct policies {
 /* The file @name under debugfs's x86/, or NULL with @problem filled in. */
 char *knob_read(const char *name, struct problem *problem);
 
-/* The same for tracefs. Of a missing file it is left to the caller to say more. */
+/* Why that file cannot be read, or NULL if it can. */
+const char *knob_trouble(const char *name);
+
+/* As knob_read(), for tracefs. Of a missing file it is left to the caller to say more. */
 char *tracefs_read(const char *name, struct problem *problem);
 
 /* 1 if the kernel has Lean PTI, 0 if it is stock, and -1 if there is no telling. */

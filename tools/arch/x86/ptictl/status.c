@@ -8,25 +8,57 @@
 #include "ptictl.h"
 #include "result.h"
 
-static const char *why_mode(const struct machine *m, const struct request *r)
+/* A reason is given only where something shows it. These stand for the rest. */
+#define NO_REASON	"the kernel does not say why"
+#define SEE_THE_LOG	"the command line does not explain it; see the kernel's log"
+
+static bool cpu_has(const char *flag)
+{
+	return has_word(find_field(read_text("/proc/cpuinfo"), "flags"), flag);
+}
+
+static const char *why_on(const struct machine *m, const struct request *r)
 {
 	const char *meltdown = json_get_string(m->vulnerabilities, "meltdown");
-	bool forced = equal(r->pti, "on") || (equal(r->pti, "nopcid") && !m->pcid.used);
 
-	if (!equal(m->mode, "off") && !forced && equal(meltdown, "Not affected") &&
-	    equal(r->entry, "hidden"))
-		return "pti_entry=hidden needs it";
-	if (!equal(m->mode, "off"))
-		return forced ? format("pti=%s asks for it", r->pti) : "the CPU has Meltdown";
+	if (equal(r->pti, "on") && r->no_user_kernel && r->attack_vectors)
+		return format("pti=on asks for it, and overrides %s", r->no_user_kernel);
+	if (equal(r->pti, "on") || (equal(r->pti, "nopcid") && !m->pcid.used))
+		return format("pti=%s asks for it", r->pti);
+	if (!request_is_auto(r) || r->mitigations)
+		return SEE_THE_LOG;
+	if (equal(meltdown, "Mitigation: PTI"))
+		return "the CPU has Meltdown";
+	return equal(r->entry, "hidden") ? "pti_entry=hidden needs it" : NO_REASON;
+}
+
+/* The option has had two names, which end alike. */
+static bool lacks_pti(const char *config)
+{
+	return has_word(config, "CONFIG_X86_64=y") && !strstr(config, "_PAGE_TABLE_ISOLATION=y");
+}
+
+static const char *why_off(const struct machine *m, const struct request *r)
+{
+	const char *config = format("/boot/config-%s", m->kernel);
+
 	if (m->xen_pv)
 		return "a Xen PV guest cannot use PTI";
-	if (r->mitigations_off)
-		return "mitigations=off overrides any pti=";
+	if (r->mitigations && has_word("on nopcid", r->pti ?: ""))
+		return format("%s overrides pti=%s", r->mitigations, r->pti);
+	if (r->mitigations)
+		return format("%s turns it off", r->mitigations);
 	if (equal(r->pti, "off"))
 		return "the command line turns it off";
-	if (equal(meltdown, "Not affected") && !forced)
+	if (request_is_auto(r) &&
+	    equal(json_get_string(m->vulnerabilities, "meltdown"), "Not affected"))
 		return "the CPU does not have Meltdown";
-	return meltdown ? "the kernel was built without PTI" : "the kernel does not say why";
+	if (lacks_pti(read_text(config)))
+		return format("the kernel was built without PTI, says %s", config);
+	if (request_is_auto(r) && r->no_user_kernel)
+		return format("%s turns it off, if this kernel has %s", r->no_user_kernel,
+			      "the attack vector controls of Linux 6.17");
+	return NO_REASON;
 }
 
 static const char *why_not_offered(const struct machine *m)
@@ -39,20 +71,22 @@ static const char *why_no_pcid(const struct machine *m, const struct request *r)
 {
 	if (!m->pcid.offered)
 		return why_not_offered(m);
-	if (r->nopcid)
-		return "nopcid turns it off";
+	if (r->no_pcid)
+		return format("%s turns it off", r->no_pcid);
 	if (equal(r->pti, "nopcid") && !equal(m->mode, "off"))
 		return "pti=nopcid turns it off";
-	if (r->clearcpuid)
-		return "clearcpuid= may have turned it off";
-	return "the kernel turned it off, as it does on CPUs with the INVLPG erratum";
+	if (m->xen_pv)
+		return "a Xen PV guest cannot use it";
+	if (has_invlpg_erratum(m))
+		return "the kernel turned it off, as it does on CPUs with the INVLPG erratum";
+	return SEE_THE_LOG;
 }
 
 static const char *why_no_invpcid(const struct machine *m, const struct request *r)
 {
 	if (!m->invpcid.offered)
 		return why_not_offered(m);
-	return r->noinvpcid ? "noinvpcid turns it off" : "the kernel turned it off";
+	return r->no_invpcid ? format("%s turns it off", r->no_invpcid) : SEE_THE_LOG;
 }
 
 static const char *why_policy(const struct machine *m, const struct request *r)
@@ -70,7 +104,7 @@ static const char *why_policy(const struct machine *m, const struct request *r)
 		return equal(m->mode, "off") ? "PTI is off" : "there is no PCID";
 	if (equal(now, asked))
 		return r->flush ? format("pti_flush=%s asks for it", asked) : "the default";
-	if (!has_word(join(m->policies.offered, " "), asked))
+	if (equal(now, "auto") && !has_word(join(m->policies.offered, " "), asked))
 		return format("pti_flush=%s needs INVPCID", asked);
 	return "it was changed after boot";
 }
@@ -78,22 +112,24 @@ static const char *why_policy(const struct machine *m, const struct request *r)
 static const char *why_global(const struct machine *m, const struct request *r)
 {
 	if (!m->global)
-		return m->no_global.why;
+		return knob_trouble("pti/global");
 	if (equal(m->mode, "off"))
 		return "PTI is off";
 	if (equal(m->global, r->global))
 		return format("pti_global=%s asks for it", r->global);
 	if (equal(r->entry, "hidden") && (equal(r->global, "text") || !m->pcid.used))
 		return "pti_entry=hidden allows no more";
-	if (equal(r->global, "text"))
+	if (equal(r->global, "text") && has_word("AuthenticAMD HygonGenuine", m->vendor ?: ""))
 		return "pti_global=text is refused on AMD CPUs";
+	if (!equal(r->global ?: "auto", "auto"))
+		return SEE_THE_LOG;
 	return equal(m->global, "text") ? "the default with pti=auto and no PCID" : "the default";
 }
 
 static const char *why_user_global(const struct machine *m, const struct request *r)
 {
 	if (!m->user_global)
-		return m->no_global.why;
+		return knob_trouble("pti/user_global");
 	if (equal(m->user_global, "on"))
 		return m->smep ? "pti_user_global=on asks for it" :
 				 "pti_user_global=on asks for it; without SMEP, code is left out";
@@ -101,20 +137,25 @@ static const char *why_user_global(const struct machine *m, const struct request
 		return r->user_global ? "pti_user_global=off asks for it" : "the default";
 	if (equal(m->mode, "off"))
 		return "PTI is off";
-	return m->pcid.used ? "PCID already keeps user entries" : "there are no Global pages";
+	if (m->pcid.used)
+		return "PCID already keeps user entries";
+	return cpu_has("pge") ? SEE_THE_LOG : "there are no Global pages";
 }
 
 static const char *why_entry(const struct machine *m, const struct request *r)
 {
 	if (!m->entry)
-		return m->no_entry.why;
+		return knob_trouble("pti/entry");
 	if (!r->entry)
 		return "the default";
 	if (equal(m->entry, r->entry))
 		return format("pti_entry=%s asks for it", r->entry);
-	if (equal(r->entry, "hidden") && equal(m->mode, "off") && !m->xen_pv)
+	if (m->xen_pv || cpu_has("fred"))
+		return format("pti_entry=%s is refused with %s", r->entry,
+			      m->xen_pv ? "Xen PV" : "FRED");
+	if (equal(r->entry, "hidden") && equal(m->mode, "off"))
 		return "pti_entry=hidden needs PTI";
-	return format("pti_entry=%s is refused with FRED, Xen PV and SEV-ES", r->entry);
+	return SEE_THE_LOG;
 }
 
 static const char *why_exempt(const struct machine *m, const struct request *r)
@@ -125,9 +166,13 @@ static const char *why_exempt(const struct machine *m, const struct request *r)
 		return format("pti_exempt=%s asks for it", r->exempt);
 	if (equal(m->mode, "off"))
 		return "PTI is off";
-	if (equal(m->entry ?: r->entry, "hidden"))
+	if (equal(m->entry, "hidden"))
 		return "pti_entry=hidden wins";
-	return "this kernel lacks pti_exempt=, or refuses it for SEV-ES";
+	if (m->lean < 0)
+		return equal(r->entry, "hidden") ?
+		       "pti_entry=hidden wins, or the kernel has no Lean PTI" :
+		       "the kernel has no Lean PTI, or its log says why";
+	return SEE_THE_LOG;
 }
 
 static void add_setting(struct json *list, const char *name, const char *value, const char *why)
@@ -143,7 +188,7 @@ static void add_settings(struct json *result, const struct machine *m, const str
 	struct json *list = json_add(result, "in_force", JSON_OBJECT);
 	const char *extra = r->extra_cr3;
 
-	add_setting(list, "pti", m->mode, why_mode(m, r));
+	add_setting(list, "pti", m->mode, equal(m->mode, "off") ? why_off(m, r) : why_on(m, r));
 	add_setting(list, "pcid", m->pcid.used ? "on" : "off",
 		    m->pcid.used ? NULL : why_no_pcid(m, r));
 	add_setting(list, "invpcid", m->invpcid.used ? "on" : "off",
@@ -186,7 +231,7 @@ static void print_machine(const struct machine *m, const struct request *r)
 	print_row("meltdown", json_get_string(m->vulnerabilities, "meltdown") ?: "unknown");
 	for (word = r->words->first; word; word = word->next)
 		words = words ? format("%s %s", words, word->string) : format("%s", word->string);
-	print_row("requested", words ?: "nothing, which means pti=auto");
+	print_row("requested", words ?: m->cmdline ? "nothing, which means pti=auto" : "unknown");
 }
 
 static void print_status(const struct json *result)

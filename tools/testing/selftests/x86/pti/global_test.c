@@ -7,6 +7,7 @@
  * stock's choice.
  */
 #include "../../kselftest_harness.h"
+#include "lib/cmdline.h"
 #include "lib/kcore.h"
 #include "lib/system.h"
 #include "lib/tables.h"
@@ -20,20 +21,20 @@ static const char * const names[] = { "none", "entry", "text", "all" };
 
 static enum level expected_level(void)
 {
-	const char *request = boot_parameter("pti_global", "auto none entry text");
-	const char *pti = boot_parameter("pti", "auto on off nopcid");
+	bool lean = !access(X86_DEBUGFS "pti", F_OK);
+	struct cmdline asks = parse_cmdline(read_text("/proc/cmdline"), lean);
 	bool no_text = strstr(read_text("/proc/cpuinfo"), "AuthenticAMD") ||
 		       strstr(read_text("/proc/cpuinfo"), "HygonGenuine") || entry_is("hidden");
 	bool randstruct = atol(read_text("/proc/sys/kernel/tainted")) >> TAINT_RANDSTRUCT & 1;
 
 	if (!cpuinfo_has("pti"))
 		return ALL;
-	if (!request || !strcmp(request, "auto") || access(X86_DEBUGFS "pti", F_OK))
-		return cpuinfo_has("pcid") || (pti && strcmp(pti, "auto")) || no_text ||
+	if (!strcmp(asks.global, "auto"))
+		return cpuinfo_has("pcid") || strcmp(asks.pti, "auto") || no_text ||
 		       randstruct ? ENTRY : TEXT;
-	if (!strcmp(request, "text"))
+	if (!strcmp(asks.global, "text"))
 		return no_text ? ENTRY : TEXT;
-	return strcmp(request, "none") ? ENTRY : NONE;
+	return strcmp(asks.global, "none") ? ENTRY : NONE;
 }
 
 TEST(debugfs_names_the_level)

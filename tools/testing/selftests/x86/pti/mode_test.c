@@ -8,6 +8,7 @@
 #include <sys/klog.h>
 
 #include "../../kselftest_harness.h"
+#include "lib/cmdline.h"
 #include "lib/policy.h"
 
 #define SYSLOG_ACTION_READ_ALL		3
@@ -16,13 +17,10 @@
 #define CPUID_1_ECX_PCID		_BITUL(17)
 #define CPUID_7_EBX_INVPCID		_BITUL(10)
 
-static struct {
-	/* The last valid value of each parameter */
-	const char *request, *flush, *asks_entry;
-	int extra_cr3;
-	bool mitigations_off, nopcid, noinvpcid, asks_user_global, asks_exempt;
+static struct cmdline asks;
 
-	/* What should follow from them */
+/* What should follow from it */
+static struct {
 	bool affected, pti, pcid, invpcid, user_global, exempt;
 	const char *name, *entry;
 
@@ -41,28 +39,14 @@ static char *read_log(void)
 	return log;
 }
 
-static void parse_cmdline(void)
+/* How often "pti" is in @text */
+static int mentions(const char *text)
 {
-	char *rest = strdup(read_text("/proc/cmdline")), *name, *value;
+	int count = 0;
 
-	boot.request = "auto";
-	while ((value = strsep(&rest, " ")) && strcmp(value, "--")) {
-		name = strsep(&value, "=");
-		if (!strcmp(name, "nopti"))
-			boot.request = "off";
-		boot.nopcid |= !value && !strcmp(name, "nopcid");
-		boot.noinvpcid |= !value && !strcmp(name, "noinvpcid");
-		if (value && !strcmp(name, "pti") && has_word("auto on off nopcid", value))
-			boot.request = value;
-	}
-
-	boot.flush = boot_parameter("pti_flush", "auto invpcid deferred ranged") ?: "auto";
-	boot.extra_cr3 = atoi(boot_parameter("pti_extra_cr3", "0 1 2 3 4 5 6 7 8") ?: "0");
-	boot.asks_user_global = !strcmp(boot_parameter("pti_user_global", "off on") ?: "", "on");
-	boot.asks_exempt = !strcmp(boot_parameter("pti_exempt", "off on") ?: "", "on");
-	boot.asks_entry = boot_parameter("pti_entry", "direct trampoline hidden") ?: "direct";
-	boot.mitigations_off = !strcmp(boot_parameter("mitigations", "auto off auto,nosmt") ?: "",
-				       "off");
+	for (; (text = strstr(text, "pti")); text++)
+		count++;
+	return count;
 }
 
 FIXTURE_SETUP(mode)
@@ -71,32 +55,32 @@ FIXTURE_SETUP(mode)
 	bool xen_pv, sev_es;
 
 	SKIP_IF(return, why_no_debugfs());
-	parse_cmdline();
+	asks = parse_cmdline(read_text("/proc/cmdline"), true);
 	boot.log = read_log();
 	boot.affected = has_word(read_text("/proc/cpuinfo"), "cpu_meltdown");
 	xen_pv = !strcmp(read_text("/sys/hypervisor/guest_type") ?: "", "PV");
 
-	if (!strcmp(boot.request, "auto"))
-		boot.pti = boot.affected || !strcmp(boot.asks_entry, "hidden");
+	if (!strcmp(asks.pti, "auto"))
+		boot.pti = boot.affected || !strcmp(asks.entry, "hidden");
 	else
-		boot.pti = strcmp(boot.request, "off");
-	boot.pti &= !boot.mitigations_off && !xen_pv;
+		boot.pti = strcmp(asks.pti, "off");
+	boot.pti &= !asks.mitigations_off && !xen_pv;
 
 	__cpuid(1, eax, ebx, ecx, edx);
-	boot.pcid = (ecx & CPUID_1_ECX_PCID) && !boot.nopcid && !xen_pv &&
-		     !(boot.pti && !strcmp(boot.request, "nopcid")) &&
+	boot.pcid = (ecx & CPUID_1_ECX_PCID) && !asks.nopcid && !xen_pv &&
+		     !(boot.pti && !strcmp(asks.pti, "nopcid")) &&
 		     !strstr(boot.log, "Incomplete global flushes, disabling PCID");
 	boot.invpcid = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-			(ebx & CPUID_7_EBX_INVPCID) && !boot.noinvpcid;
+			(ebx & CPUID_7_EBX_INVPCID) && !asks.noinvpcid;
 
 	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
-	boot.user_global = boot.asks_user_global && boot.pti && !boot.pcid;
+	boot.user_global = asks.user_global && boot.pti && !boot.pcid && cpuinfo_has("pge");
 
 	sev_es = strstr(boot.log, "Features active: AMD SEV SEV-ES");
-	boot.entry = boot.asks_entry;
+	boot.entry = asks.entry;
 	if (xen_pv || cpuinfo_has("fred") || sev_es || (!boot.pti && !strcmp(boot.entry, "hidden")))
 		boot.entry = "direct";
-	boot.exempt = boot.asks_exempt && boot.pti && !sev_es && strcmp(boot.entry, "hidden");
+	boot.exempt = asks.exempt && boot.pti && !sev_es && strcmp(boot.entry, "hidden");
 }
 
 FIXTURE_TEARDOWN(mode)
@@ -132,7 +116,7 @@ TEST_F(mode, sysfs)
 
 TEST_F(mode, log)
 {
-	const char *flush = boot.flush, *unknown;
+	const char *flush = asks.flush, *unknown;
 	char line[160];
 
 	if (!strstr(boot.log, "Linux version "))
@@ -146,30 +130,32 @@ TEST_F(mode, log)
 	snprintf(line, sizeof(line),
 		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s entry=%s exempt=%s\n",
 		 boot.name, boot.pcid ? "yes" : "no", boot.invpcid ? "yes" : "no", flush,
-		 boot.pti ? boot.extra_cr3 : 0, read_text(X86_DEBUGFS "pti/global"),
+		 boot.pti ? asks.extra_cr3 : 0, read_text(X86_DEBUGFS "pti/global"),
 		 boot.user_global ? "on" : "off", boot.entry, boot.exempt ? "on" : "off");
 	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
 	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
 
-	/* No parameter is handed on to init as unknown. */
+	/* None of ours is handed on to init as unknown. Others, like "options=", may be. */
 	unknown = strstr(boot.log, "Unknown kernel command line parameters");
-	if (unknown)
-		EXPECT_EQ(NULL, strstr(strndupa(unknown, strcspn(unknown, "\n")), "pti"));
+	if (unknown) {
+		unknown = strndupa(unknown, strcspn(unknown, "\n"));
+		EXPECT_LE(mentions(unknown), mentions(asks.others));
+	}
 
 	/* A request that had no effect is named. */
-	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", boot.flush);
-	if (strcmp(boot.flush, "auto") && strcmp(boot.flush, flush))
+	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", asks.flush);
+	if (strcmp(asks.flush, "auto") && strcmp(asks.flush, flush))
 		EXPECT_NE(NULL, strstr(boot.log, line));
-	snprintf(line, sizeof(line), "x86/pti: pti=%s ignored: ", boot.request);
-	if (!boot.pti && has_word("on nopcid", boot.request))
+	snprintf(line, sizeof(line), "x86/pti: pti=%s ignored: ", asks.pti);
+	if (!boot.pti && has_word("on nopcid", asks.pti))
 		EXPECT_NE(NULL, strstr(boot.log, line));
-	if (boot.asks_user_global && !boot.user_global)
+	if (asks.user_global && !boot.user_global)
 		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_user_global=on ignored: "));
-	if (boot.asks_exempt && !boot.exempt)
+	if (asks.exempt && !boot.exempt)
 		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_exempt=on ignored: "));
-	snprintf(line, sizeof(line), "x86/pti: pti_entry=%s ignored: ", boot.asks_entry);
-	if (strcmp(boot.entry, boot.asks_entry))
+	snprintf(line, sizeof(line), "x86/pti: pti_entry=%s ignored: ", asks.entry);
+	if (strcmp(boot.entry, asks.entry))
 		EXPECT_NE(NULL, strstr(boot.log, line));
 }
 

@@ -65,17 +65,6 @@ bool cpuinfo_has(const char *flag)
 	return has_word(flags, flag);
 }
 
-const char *boot_parameter(const char *name, const char *values)
-{
-	char *rest = strdup(read_text("/proc/cmdline")), *value, *found = NULL;
-
-	while ((value = strsep(&rest, " ")) && strcmp(value, "--")) {
-		if (!strcmp(strsep(&value, "="), name) && value && has_word(values, value))
-			found = value;
-	}
-	return found;
-}
-
 bool user_pages_are_global(void)
 {
 	return !strcmp(read_text(X86_DEBUGFS "pti/user_global") ?: "", "on");

@@ -29,9 +29,6 @@ bool has_word(const char *text, const char *word);
 /* Whether the "flags" line of /proc/cpuinfo has @flag. */
 bool cpuinfo_has(const char *flag);
 
-/* The last of @values that the command line gives parameter @name, or NULL. */
-const char *boot_parameter(const char *name, const char *values);
-
 /* Whether pti_user_global=on is in force. Without access to debugfs, false. */
 bool user_pages_are_global(void);
 

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What ptictl takes a command line to ask for, in the words of test_cmdline.py. */
+#include "request.h"
+
+const char *describe(const char *line, bool lean)
+{
+	struct machine machine = { .kernel = "6.12.0", .cmdline = line, .lean = lean };
+	struct request r;
+
+	request_read(&r, &machine);
+	return format("%s %s %s %s %s %s %s %s %d %d", r.pti ?: "auto", r.flush ?: "auto",
+		      r.global ?: "auto", r.entry ?: "direct", r.user_global ?: "off",
+		      r.exempt ?: "off", r.extra_cr3 ?: "0", r.mitigations ? "off" : "auto",
+		      !!r.no_pcid, !!r.no_invpcid);
+}

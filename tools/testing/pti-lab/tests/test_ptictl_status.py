@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each reason that "ptictl status" gives is the right one, and has something to show for it."""
+
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from lab import LAB
+from lab.guest import Machine
+
+from . import test_ptictl_guest as guests
+from .test_ptictl import SOURCE
+
+NO_REASON = "the kernel does not say why"
+SEE_THE_LOG = "the command line does not explain it; see the kernel's log"
+HASWELL, ALDER_LAKE = "0x306c1", "0x90672"
+MELTDOWN = {False: "Vulnerable", True: "Mitigation: PTI"}
+
+
+class OtherKernels(unittest.TestCase):
+    """ptictl on made-up machines: see shims/machine.c."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        shim = cls.folder / "machine.o"
+        source = LAB / "tests/shims/machine.c"
+        subprocess.run(["gcc", "-c", f"-I{SOURCE}", "-o", shim, source], check=True)
+        link = f"LDFLAGS={shim} -Wl,--wrap=read_text,--wrap=machine_read"
+        subprocess.run(["make", "-sC", SOURCE, f"O={cls.folder}", "CFLAGS=", link], check=True)
+
+    def status(self, release, cmdline, flags="pcid invpcid", config=None, **facts):
+        """The reasons by row, and the advice by id."""
+        files = {
+            "proc/cmdline": cmdline,
+            "proc/cpuinfo": f"vendor_id: GenuineIntel\nflags: fpu {flags}",
+            f"boot/config-{release}": config or "",
+        }
+        env = {"RELEASE": release, "SIGNATURE": HASWELL, "LEAN": "0"}
+        env |= {"MELTDOWN": MELTDOWN["pti" in flags.split()]} | facts
+        with tempfile.TemporaryDirectory() as root:
+            for name, text in files.items():
+                (Path(root) / name).parent.mkdir(exist_ok=True)
+                (Path(root) / name).write_text(text + "\n")
+            argv = [self.folder / "ptictl", "status", "--json"]
+            result = json.loads(subprocess.check_output(argv, cwd=root, env=env))
+        reasons = {name: row["why"] for name, row in result["in_force"].items()}
+        return reasons, {each["id"]: each["text"] for each in result["advice"]}
+
+    def why_pti(self, *machine, **facts):
+        return self.status(*machine, **facts)[0]["pti"]
+
+    def test_the_attack_vector_is_named(self):
+        for release in ("6.17.0-rc1", "6.17.9-arch1-1", "6.100.0", "7.0.0", "10.1.0"):
+            reasons, advice = self.status(release, "quiet mitigations=auto,no_user_kernel")
+            self.assertEqual(reasons["pti"], "mitigations=auto,no_user_kernel turns it off")
+            self.assertIn("or mitigations=auto,no_user_kernel.", advice["exposed"])
+
+    def test_values_that_turn_it_off_from_6_17_on(self):
+        for value in (
+            *("off", "off,no_guest_host", "offline", ",no_user_kernel"),
+            *("auto,nosmt,no_user_kernel", "auto,no_user_user,no_user_kernel,no_cross_thread"),
+            "auto,no_user_kernel,unknown",
+        ):
+            # No later value takes it back.
+            for rest in ("", "pti=auto", "mitigations=auto"):
+                with self.subTest(f"{value} {rest}"):
+                    why = self.why_pti("6.17.0", f"mitigations={value} {rest}")
+                    self.assertEqual(why, f"mitigations={value} turns it off")
+
+    def test_values_that_do_not(self):
+        for value in (
+            *("auto", "auto,nosmt", "auto,no_guest_host", "no_user_kernel", "", "auto,"),
+            *("auto,unknown,no_user_kernel", "auto,,no_user_kernel", "auto,no-user-kernel"),
+            *("auto,no_user_user,nosmt,no_user_kernel", "auto,nosmtp,no_user_kernel"),
+        ):
+            with self.subTest(value):
+                self.assertEqual(self.why_pti("6.17.0", f"mitigations={value}"), NO_REASON)
+                why = self.why_pti("6.17.0", f"mitigations={value}", "pti pcid")
+                self.assertEqual(why, "the CPU has Meltdown")
+
+    def test_pti_on_beats_mitigations_only_from_6_17_on(self):
+        line = "pti=on mitigations=off"
+        why = self.why_pti("6.17.0", line, "pti pcid")
+        self.assertEqual(why, "pti=on asks for it, and overrides mitigations=off")
+        self.assertEqual(self.why_pti("6.17.0", line), NO_REASON)
+        for release in ("6.9.0", "6.12.122", "6.16.12"):
+            self.assertEqual(self.why_pti(release, line), "mitigations=off overrides pti=on")
+
+    def test_an_older_kernel_may_have_attack_vectors(self):
+        line = "mitigations=auto,no_user_kernel"
+        self.assertRegex(self.why_pti("5.14.0-611.el9", line), f"^{line} turns it off, if ")
+        self.assertEqual(self.why_pti("5.14.0-611.el9", line, "pti pcid"), "the CPU has Meltdown")
+
+    def test_only_its_configuration_shows_that_a_kernel_lacks_pti(self):
+        lacks = "the kernel was built without PTI, says /boot/config-6.1.0"
+        for config, why in (
+            (None, NO_REASON),
+            ("CONFIG_X86_64=y\nCONFIG_PAGE_TABLE_ISOLATION=y", NO_REASON),
+            ("CONFIG_X86_64=y\nCONFIG_MITIGATION_PAGE_TABLE_ISOLATION=y", NO_REASON),
+            ("CONFIG_X86_64=y\n# CONFIG_PAGE_TABLE_ISOLATION is not set", lacks),
+            ("CONFIG_X86_64=y\n# CONFIG_CPU_MITIGATIONS is not set", lacks),
+        ):
+            with self.subTest(config):
+                self.assertEqual(self.why_pti("6.1.0", "", config=config), why)
+
+    def test_meltdown_is_blamed_only_if_the_kernel_says_so(self):
+        self.assertEqual(self.why_pti("6.12.0", "", "pti", MELTDOWN="Not affected"), NO_REASON)
+        self.assertEqual(self.why_pti("6.1.0", "pti=on nopti", "pti"), SEE_THE_LOG)
+
+    def test_a_stock_kernel_shows_without_debugfs(self):
+        why = self.why_pti("6.12.0", "pti=off pti=nopcid", LEAN="-1")
+        self.assertEqual(why, "the command line turns it off")
+        why = self.why_pti("6.12.0", "pti=on pti=nopcid", "pti pcid", LEAN="-1")
+        self.assertEqual(why, "pti=on asks for it")
+
+    def test_what_took_pcid_away(self):
+        for line, signature, why, advice in (
+            ("", ALDER_LAKE, "INVLPG erratum", "pcid-erratum"),
+            ("", HASWELL, SEE_THE_LOG, "pcid-unused"),
+            ("clearcpuid=avx", HASWELL, SEE_THE_LOG, "pcid-unused"),
+            ("clearcpuid=avx,pcid", ALDER_LAKE, "clearcpuid=avx,pcid turns it off", "pcid-off"),
+        ):
+            with self.subTest(f"{line} {signature}"):
+                found = self.status("6.12.0", line, "pti invpcid", SIGNATURE=signature)
+                self.assertIn(why, found[0]["pcid"])
+                self.assertEqual([each for each in found[1] if "pcid" in each], [advice])
+
+    def test_what_took_invpcid_away(self):
+        reasons, advice = self.status("6.12.0", "clearcpuid=298", "pti pcid")
+        self.assertEqual(reasons["invpcid"], "clearcpuid=298 turns it off")
+        self.assertIn("invpcid-off", advice)
+        reasons, advice = self.status("6.12.0", "noinvpcid=1", "pti pcid")
+        self.assertEqual(reasons["invpcid"], SEE_THE_LOG)
+        self.assertNotIn("invpcid-off", advice)
+
+
+class ThisKernel(guests.Guest):
+    machine = Machine(append="mitigations=auto,no_user_kernel")
+    commands = {
+        "status": "ptictl status --json",
+        "user": f"{guests.NOBODY} 'ptictl status --json'",
+        "unexplained": """echo pti_global=text pti_entry=trampoline pti_exempt=on >/tmp/line
+            mount -o bind /tmp/line /proc/cmdline; ptictl status --json""",
+    }
+
+    def test_it_has_no_attack_vectors(self):
+        self.assertEqual(self.setting("pti"), "on: the CPU has Meltdown")
+        self.assertIn("mitigations=auto,no_user_kernel has no effect", self.advice()["ignored"])
+
+    def test_each_row_names_its_own_file(self):
+        files = {"flush": "flush_policy"} | {row: row for row in ("global", "user_global", "entry")}
+        for row, file in files.items():
+            path = f"/sys/kernel/debug/x86/pti/{file}"
+            self.assertEqual(self.setting(row, "user"), f"None: only root may use {path}")
+
+    def test_no_refusal_is_made_up(self):
+        for row, value in (("global", "entry"), ("entry", "direct"), ("exempt", "off")):
+            self.assertEqual(self.setting(row, "unexplained"), f"{value}: {SEE_THE_LOG}")
