@@ -81,6 +81,8 @@ TEST_F(audit, lists_the_regions)
 	const char *code = hidden ? "alias_text" : "entry_text";
 	const char *level = strdup(read_text(X86_DEBUGFS "pti/global"));
 	const char *entry = strcmp(level, "none") ? "global" : "local";
+	/* Without NX every page is executable, and the audit says so. */
+	bool nx = cpuinfo_has("nx");
 
 	EXPECT_TRUE(passes());
 	EXPECT_EQ(PAGE_KIB, row("idt").kib);
@@ -93,8 +95,8 @@ TEST_F(audit, lists_the_regions)
 	EXPECT_EQ(!strcmp(level, "text"), row("text").kib && row("rodata").kib);
 
 	EXPECT_STREQ("r-x-", row(code).rights);
-	EXPECT_STREQ("r---", row("tss").rights);
-	EXPECT_STREQ("rw--", row("ist_stacks").rights);
+	EXPECT_STREQ(nx ? "r---" : "r-x-", row("tss").rights);
+	EXPECT_STREQ(nx ? "rw--" : "rwx-", row("ist_stacks").rights);
 	EXPECT_STREQ("rwxu", row("process").rights);
 
 	EXPECT_STREQ(entry, row(code).global);

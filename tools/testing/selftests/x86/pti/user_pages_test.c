@@ -252,7 +252,7 @@ static void map_code(void)
 	CHECK(!mprotect(PAGE, size, PROT_READ | PROT_EXEC));
 }
 
-/* One of the two keeps the kernel from running user code: SMEP, or its own NX bit. */
+/* SMEP keeps the kernel from running user code, or else its own NX bit if the CPU has NX. */
 TEST(code_is_global_only_with_smep)
 {
 	bool code_global = global && cpuinfo_has("smep");
@@ -262,7 +262,8 @@ TEST(code_is_global_only_with_smep)
 	map_code();
 	EXPECT_EQ(code_global, is_global(last_entry(USER_TABLES, (uintptr_t)PAGE)));
 	EXPECT_FALSE(last_entry(USER_TABLES, (uintptr_t)PAGE) & PTE_NX);
-	EXPECT_EQ(!code_global, !!(last_entry(KERNEL_TABLES, (uintptr_t)PAGE) & PTE_NX));
+	EXPECT_EQ(!code_global && cpuinfo_has("nx"),
+		  !!(last_entry(KERNEL_TABLES, (uintptr_t)PAGE) & PTE_NX));
 }
 
 /* The kernel is the first to use the page. What it caches must not stop the process. */

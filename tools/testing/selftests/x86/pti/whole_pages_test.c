@@ -20,7 +20,7 @@ static int nr_frames, objects, neighbours;
 /* The rodata of pti_global=text is there to be seen. */
 static void note_frame(uint64_t addr, uint64_t size, uint64_t entry)
 {
-	if (!(entry & PTE_NX) || (addr >= KERNEL_IMAGE && addr < MODULES))
+	if (is_code(addr, entry) || (addr >= KERNEL_IMAGE && addr < MODULES))
 		return;
 	frames = reallocarray(frames, nr_frames + 1, sizeof(*frames));
 	frames[nr_frames++] = physical_address(USER_TABLES, addr);

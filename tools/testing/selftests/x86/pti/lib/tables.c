@@ -14,6 +14,7 @@
 static struct {
 	uint64_t direct_map, init_top_pgt, user_cr3, frame_mask;
 	int top_shift;
+	bool has_nx;
 } kernel;
 
 static uint64_t word_at(uint64_t addr)
@@ -33,6 +34,7 @@ static void find_layout(void)
 
 	kernel.frame_mask = (1ULL << atoi(strchr(sizes, ':') + 1)) - PAGE_SIZE;
 	kernel.top_shift = cpuinfo_has("la57") ? 48 : 39;
+	kernel.has_nx = cpuinfo_has("nx");
 	kernel.direct_map = base ? word_at(base) : FIXED_DIRECT_MAP;
 	kernel.init_top_pgt = kernel_symbol("init_top_pgt");
 	kernel.user_cr3 = kernel_symbol("pti_user_cr3");
@@ -90,6 +92,14 @@ uint64_t last_entry(enum tables which, uint64_t addr)
 	uint64_t size;
 
 	return find_entry(which, addr, &size);
+}
+
+bool is_code(uint64_t addr, uint64_t entry)
+{
+	if (kernel.has_nx)
+		return !(entry & PTE_NX);
+	return (addr >= KERNEL_IMAGE && addr < MODULES) ||
+	       (addr >= ALIAS_CODE && addr < SYSCALL_SLOTS);
 }
 
 uint64_t direct_map_base(void)

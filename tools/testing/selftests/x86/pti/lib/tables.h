@@ -17,6 +17,7 @@
 #define ESPFIX_SHIFT	39
 #define KERNEL_IMAGE	0xffffffff80000000ULL
 #define MODULES		0xffffffffc0000000ULL
+#define ALIAS_CODE	0xffffffffffa00000ULL
 #define SYSCALL_SLOTS	0xffffffffffb00000ULL
 #define GDT_ENTRY_TSS	8
 
@@ -46,6 +47,12 @@ typedef void (*page_visitor_t)(uint64_t addr, uint64_t size, uint64_t entry);
 
 /* Call @visit for each page in the kernel's half of the user tables, but for espfix's. */
 void walk_user_tables(page_visitor_t visit);
+
+/*
+ * Whether a page that walk_user_tables() visits is code. Without NX every page is
+ * executable, so then those of the kernel image and the alias text count.
+ */
+bool is_code(uint64_t addr, uint64_t entry);
 
 uint64_t direct_map_base(void);
 
