@@ -70,6 +70,14 @@ char *cmdline_raw_value(const char *text, const char *name, int max)
 	return value;
 }
 
+const char *cmdline_early(const char *shown)
+{
+	static const char heading[] = "\n# Parameters from bootloader:\n# ";
+	const char *found = strstr(read_text("/proc/bootconfig") ?: "", heading);
+
+	return found ? found + strlen(heading) : shown;
+}
+
 long cmdline_number(const char *text)
 {
 	const char *digits = text + (*text == '+'), *end = digits + strspn(digits, "0123456789");

@@ -26,6 +26,12 @@ bool cmdline_next(const char **text, struct parameter *parameter);
  */
 char *cmdline_raw_value(const char *text, const char *name, int max);
 
+/*
+ * The line that early_param() handlers saw, given the text of /proc/cmdline. That has
+ * bootconfig's parameters in front, which the kernel adds after those handlers have run.
+ */
+const char *cmdline_early(const char *shown);
+
 /* The number that kstrtouint() makes of @text in base 10, or -1. */
 long cmdline_number(const char *text);
 

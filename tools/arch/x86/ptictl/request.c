@@ -79,7 +79,7 @@ static void note_mitigations(struct request *r, const struct parameter *p, const
 		r->no_user_kernel = p->word;
 	if (has_word(valid, value))
 		r->mitigations = equal(value, "off") ? p->word : NULL;
-	else if (m->lean > 0)
+	else if (m->lean > 0 && !r->attack_vectors)
 		ignore(r, p, format("the values are %s", valid));
 }
 
@@ -129,10 +129,35 @@ static void parse_clearcpuid(struct request *r, const char *text)
 	}
 }
 
+static int count_parameters(const char *text)
+{
+	struct parameter parameter;
+	int count = 0;
+
+	while (cmdline_next(&text, &parameter))
+		count++;
+	return count;
+}
+
+/* Name those of the first @count parameters that bear on PTI. They are bootconfig's. */
+static void ignore_bootconfig(struct request *r, const struct machine *m, int count)
+{
+	struct request unused = { .ignored = json_add(NULL, NULL, JSON_ARRAY) };
+	const char *text = m->cmdline;
+	struct parameter p;
+
+	while (count-- > 0 && cmdline_next(&text, &p)) {
+		if (parse(&unused, &p, m, true) || equal(p.name, "clearcpuid")) {
+			json_add_string(r->words, NULL, p.word);
+			ignore(r, &p, "the kernel reads bootconfig too late for it");
+		}
+	}
+}
+
 /* @lean says whether to take the parameters that only Lean PTI has. */
 static void parse_all(struct request *r, const struct machine *m, bool lean)
 {
-	const char *text = m->cmdline ?: "";
+	const char *shown = m->cmdline ?: "", *line = cmdline_early(shown), *text = line;
 	struct parameter parameter;
 
 	*r = (struct request){
@@ -140,11 +165,12 @@ static void parse_all(struct request *r, const struct machine *m, bool lean)
 		.words = json_add(NULL, NULL, JSON_ARRAY),
 		.ignored = json_add(NULL, NULL, JSON_ARRAY),
 	};
+	ignore_bootconfig(r, m, count_parameters(shown) - count_parameters(line));
 	while (cmdline_next(&text, &parameter)) {
 		if (parse(r, &parameter, m, lean))
 			json_add_string(r->words, NULL, parameter.word);
 	}
-	parse_clearcpuid(r, m->cmdline ?: "");
+	parse_clearcpuid(r, line);
 
 	/* With attack vectors pti=on wins. In 6.12 it loses to mitigations=off. */
 	if (r->attack_vectors)

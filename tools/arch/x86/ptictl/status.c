@@ -77,6 +77,8 @@ static const char *why_no_pcid(const struct machine *m, const struct request *r)
 		return "pti=nopcid turns it off";
 	if (m->xen_pv)
 		return "a Xen PV guest cannot use it";
+	if (!cpu_has("pge"))
+		return "the kernel does not use it without Global pages";
 	if (has_invlpg_erratum(m))
 		return "the kernel turned it off, as it does on CPUs with the INVLPG erratum";
 	return SEE_THE_LOG;

@@ -116,6 +116,7 @@ class Readers(unittest.TestCase):
         cls.ptictl = staticmethod(
             reader(
                 *(folder / "ptictl.so", f"-I{PTICTL}", SHIMS / "ptictl_request.c"),
+                "-Wl,--wrap=read_text",
                 *(PTICTL / name for name in ("cmdline.c", "json.c", "request.c", "util.c")),
             )
         )

@@ -31,11 +31,12 @@ class OtherKernels(unittest.TestCase):
         link = f"LDFLAGS={shim} -Wl,--wrap=read_text,--wrap=machine_read"
         subprocess.run(["make", "-sC", SOURCE, f"O={cls.folder}", "CFLAGS=", link], check=True)
 
-    def status(self, release, cmdline, flags="pcid invpcid", config=None, **facts):
+    def status(self, release, cmdline, flags="pcid invpcid", config=None, bootconfig="", **facts):
         """The reasons by row, and the advice by id."""
         files = {
             "proc/cmdline": cmdline,
-            "proc/cpuinfo": f"vendor_id: GenuineIntel\nflags: fpu {flags}",
+            "proc/bootconfig": bootconfig,
+            "proc/cpuinfo": f"vendor_id: GenuineIntel\nflags: fpu pge {flags}",
             f"boot/config-{release}": config or "",
         }
         env = {"RELEASE": release, "SIGNATURE": HASWELL, "LEAN": "0"}
@@ -115,6 +116,13 @@ class OtherKernels(unittest.TestCase):
         self.assertEqual(why, "the command line turns it off")
         why = self.why_pti("6.12.0", "pti=on pti=nopcid", "pti pcid", LEAN="-1")
         self.assertEqual(why, "pti=on asks for it")
+
+    def test_bootconfig_comes_too_late(self):
+        bootconfig = 'kernel.pti = "off"\n# Parameters from bootloader:\n# bootconfig -- single'
+        line = 'pti="off" bootconfig -- single'
+        reasons, advice = self.status("6.12.0", line, "pti pcid invpcid", bootconfig=bootconfig)
+        self.assertEqual(reasons["pti"], "the CPU has Meltdown")
+        self.assertRegex(advice["ignored"], "^pti=off has no effect: .* bootconfig")
 
     def test_what_took_pcid_away(self):
         for line, signature, why, advice in (

@@ -2,6 +2,12 @@
 /* What ptictl takes a command line to ask for, in the words of test_cmdline.py. */
 #include "request.h"
 
+/* This is not the host's command line, so the host's bootconfig has no part in it. */
+char *__wrap_read_text(const char *path)
+{
+	return NULL;
+}
+
 const char *describe(const char *line, bool lean)
 {
 	struct machine machine = { .kernel = "6.12.0", .cmdline = line, .lean = lean };

@@ -22,7 +22,7 @@ static const char * const names[] = { "none", "entry", "text", "all" };
 static enum level expected_level(void)
 {
 	bool lean = !access(X86_DEBUGFS "pti", F_OK);
-	struct cmdline asks = parse_cmdline(read_text("/proc/cmdline"), lean);
+	struct cmdline asks = parse_cmdline(early_cmdline(), lean);
 	bool no_text = strstr(read_text("/proc/cpuinfo"), "AuthenticAMD") ||
 		       strstr(read_text("/proc/cpuinfo"), "HygonGenuine") || entry_is("hidden");
 	bool randstruct = atol(read_text("/proc/sys/kernel/tainted")) >> TAINT_RANDSTRUCT & 1;

@@ -55,7 +55,7 @@ FIXTURE_SETUP(mode)
 	bool xen_pv, sev_es;
 
 	SKIP_IF(return, why_no_debugfs());
-	asks = parse_cmdline(read_text("/proc/cmdline"), true);
+	asks = parse_cmdline(early_cmdline(), true);
 	boot.log = read_log();
 	boot.affected = has_word(read_text("/proc/cpuinfo"), "cpu_meltdown");
 	xen_pv = !strcmp(read_text("/sys/hypervisor/guest_type") ?: "", "PV");
@@ -67,7 +67,7 @@ FIXTURE_SETUP(mode)
 	boot.pti &= !asks.mitigations_off && !xen_pv;
 
 	__cpuid(1, eax, ebx, ecx, edx);
-	boot.pcid = (ecx & CPUID_1_ECX_PCID) && !asks.nopcid && !xen_pv &&
+	boot.pcid = (ecx & CPUID_1_ECX_PCID) && !asks.nopcid && !xen_pv && cpuinfo_has("pge") &&
 		     !(boot.pti && !strcmp(asks.pti, "nopcid")) &&
 		     !strstr(boot.log, "Incomplete global flushes, disabling PCID");
 	boot.invpcid = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
@@ -139,8 +139,10 @@ TEST_F(mode, log)
 	/* None of ours is handed on to init as unknown. Others, like "options=", may be. */
 	unknown = strstr(boot.log, "Unknown kernel command line parameters");
 	if (unknown) {
+		struct cmdline shown = parse_cmdline(read_text("/proc/cmdline"), true);
+
 		unknown = strndupa(unknown, strcspn(unknown, "\n"));
-		EXPECT_LE(mentions(unknown), mentions(asks.others));
+		EXPECT_LE(mentions(unknown), mentions(shown.others));
 	}
 
 	/* A request that had no effect is named. */

@@ -12,6 +12,7 @@
 #define NO_BREAK_SPACE	0xa0
 #define CLEARCPUID	"clearcpuid="
 #define CLEARCPUID_MAX	127
+#define BOOTLOADER	"\n# Parameters from bootloader:\n# "
 
 /* kstrtouint() allows a plus sign, zeroes in front, and one newline. */
 #define NUMBER(digits)	"\\+?0*" digits "\n?"
@@ -140,6 +141,32 @@ static void take_clearcpuid(struct cmdline *asks, const char *line)
 	}
 	asks->nopcid |= matches(list, "(^|,)(pcid|" NUMBER("145") ")(,|$)");
 	asks->noinvpcid |= matches(list, "(^|,)(invpcid|" NUMBER("298") ")(,|$)");
+}
+
+/* All of a file but its last newline. Bootconfig can be too long for read_text(). */
+static char *read_all(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char *text = NULL;
+	size_t size;
+	ssize_t len;
+
+	if (!file)
+		return "";
+	len = getdelim(&text, &size, '\0', file);
+	fclose(file);
+	if (len <= 0)
+		return "";
+	text[len - (text[len - 1] == '\n')] = '\0';
+	return text;
+}
+
+/* /proc/cmdline also has bootconfig's parameters, which come too late to count. */
+const char *early_cmdline(void)
+{
+	const char *found = strstr(read_all("/proc/bootconfig"), BOOTLOADER);
+
+	return found ? found + strlen(BOOTLOADER) : read_all("/proc/cmdline");
 }
 
 struct cmdline parse_cmdline(const char *line, bool lean)

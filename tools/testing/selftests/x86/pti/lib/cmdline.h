@@ -16,6 +16,9 @@ struct cmdline {
 	char *others;
 };
 
+/* The line that the kernel's early parameters came from */
+const char *early_cmdline(void);
+
 /* Read @line as a kernel with Lean PTI does if @lean is set, and else as stock does. */
 struct cmdline parse_cmdline(const char *line, bool lean);
 
