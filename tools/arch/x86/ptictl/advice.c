@@ -110,7 +110,7 @@ static void on_tuning(struct json *list, const struct machine *m, const struct r
 	if (r->extra_cr3 && atoi(r->extra_cr3))
 		add(list, "extra-cr3",
 		    "pti_extra_cr3= makes each system call slower, and is only for measuring.");
-	if (m->policies.current && m->pcid.used)
+	if (m->policies.current && m->pcid.used && policy_can_change())
 		add(list, "try-policies",
 		    "The best flush policy depends on the workload. To find it, run: "
 		    "ptictl compare --flush auto,deferred -- COMMAND");

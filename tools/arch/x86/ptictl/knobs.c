@@ -75,15 +75,15 @@ static char *find_mount(const char *type, const char *usual, struct problem *pro
 	return NULL;
 }
 
-/* Explain errno. Permissions give EACCES, and lockdown gives EPERM. */
-static void explain(const char *path, struct problem *problem)
+/* Explain errno, from @doing @path. Permissions give EACCES, and lockdown gives EPERM. */
+static void explain(const char *doing, const char *path, struct problem *problem)
 {
 	int error = errno;
 
 	problem->status = STATUS_DENIED;
 	if (error == EPERM) {
-		problem->why = format("kernel lockdown (%s) bars %s",
-				      lockdown_level() ?: "level unknown", path);
+		problem->why = format("kernel lockdown (%s) bars %s %s",
+				      lockdown_level() ?: "level unknown", doing, path);
 	} else if (error == EACCES) {
 		problem->why = format("%s %s", geteuid() ? "only root may use" : "access denied to",
 				      path);
@@ -115,7 +115,7 @@ static char *read_or_explain(const char *path, struct problem *problem)
 	char *text = path ? read_text(path) : NULL;
 
 	if (path && !text)
-		explain(path, problem);
+		explain("reading", path, problem);
 	return text;
 }
 
@@ -175,14 +175,29 @@ void policy_check(const struct policies *policies, const char *name)
 	    name, equal(name, "invpcid") ? " without INVPCID" : "", offered);
 }
 
-int policy_open(void)
+static int open_for_writing(struct problem *problem)
 {
-	struct problem problem;
-	char *path = knob_path(FLUSH_POLICY, &problem);
+	char *path = knob_path(FLUSH_POLICY, problem);
 	int fd = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
 
 	if (path && fd < 0)
-		explain(path, &problem);
+		explain("writing to", path, problem);
+	return fd;
+}
+
+bool policy_can_change(void)
+{
+	struct problem problem;
+	int fd = open_for_writing(&problem);
+
+	return fd >= 0 && !close(fd);
+}
+
+int policy_open(void)
+{
+	struct problem problem;
+	int fd = open_for_writing(&problem);
+
 	if (fd < 0)
 		die_of(&problem);
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)

@@ -33,6 +33,9 @@ bool policies_read(struct policies *policies, struct problem *problem);
 /* Exits, and says why, unless @name is a policy that can be selected. */
 void policy_check(const struct policies *policies, const char *name);
 
+/* Under lockdown the policy can be read, but not changed. */
+bool policy_can_change(void);
+
 /*
  * Open pti/flush_policy for policy_write(). A lock on it keeps a second ptictl
  * from changing the policy until it is closed. Exits on failure.

@@ -150,6 +150,8 @@ class ThisKernel(guests.Guest):
     commands = {
         "status": "ptictl status --json",
         "user": f"{guests.NOBODY} 'ptictl status --json'",
+        "read-only": """mount -o remount,ro /sys/kernel/debug; ptictl status --json
+            mount -o remount,rw /sys/kernel/debug""",
         "unexplained": """echo pti_global=text pti_entry=trampoline pti_exempt=on >/tmp/line
             mount -o bind /tmp/line /proc/cmdline; ptictl status --json""",
     }
@@ -163,6 +165,11 @@ class ThisKernel(guests.Guest):
         for row, file in files.items():
             path = f"/sys/kernel/debug/x86/pti/{file}"
             self.assertEqual(self.setting(row, "user"), f"None: only root may use {path}")
+
+    def test_no_advice_to_change_a_policy_that_can_only_be_read(self):
+        self.assertIn("try-policies", self.advice())
+        self.assertEqual(self.setting("flush", "read-only"), "auto: the default")
+        self.assertNotIn("try-policies", self.advice("read-only"))
 
     def test_no_refusal_is_made_up(self):
         for row, value in (("global", "entry"), ("entry", "direct"), ("exempt", "off")):
