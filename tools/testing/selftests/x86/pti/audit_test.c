@@ -2,11 +2,13 @@
 /* The kernel's audit passes, says what is there, and notices a page too many. */
 #include <asm/ldt.h>
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 
 #include "../../kselftest_harness.h"
+#include "lib/exempt.h"
 #include "lib/module.h"
 #include "lib/system.h"
 
@@ -52,12 +54,87 @@ static bool passes(void)
 	return false;
 }
 
-TEST(audit_passes)
+static const char *verdict_without_pti(void)
+{
+	if (has_word(read_text("/proc/cpuinfo"), "cpu_meltdown"))
+		return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
+	return "ok: PTI is off, and this CPU does not have Meltdown";
+}
+
+TEST(verdict)
 {
 	SKIP_IF(return, why_no_debugfs());
+	if (!cpuinfo_has("pti")) {
+		run_audit();
+		EXPECT_STREQ(verdict_without_pti(), report + 1);
+		return;
+	}
+
 	EXPECT_TRUE(passes());
-	EXPECT_EQ(!cpuinfo_has("pti"), !!strstr(report, "PTI is off"));
+	EXPECT_NE(NULL, strstr(report, "\nok: user mode has "));
+	/* Only with pti_exempt=on does a process have an answer in its arch_status. */
+	EXPECT_EQ(!*exemption_of(getpid()), !strstr(report, " exempt "));
 	EXPECT_EQ(NULL, strcasestr(report, "ffff"));
+}
+
+/* The count that ends the audit's last line, or -1 */
+static int count_exempt(void)
+{
+	const char *ending = passes() ? strrchr(report, ';') : NULL;
+	int count = ending ? atoi(ending + 1) : -1;
+	char expected[64];
+
+	snprintf(expected, sizeof(expected), "; %d exempt %s all of the kernel", count,
+		 count == 1 ? "process has" : "processes have");
+	return ending && !strcmp(ending, expected) ? count : -1;
+}
+
+/* Start an exempt process, which ends when *@input is closed. */
+static pid_t start_exempt(int *input)
+{
+	int in[2], out[2];
+	char byte = 0;
+	pid_t pid;
+
+	if (pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC))
+		err(1, "pipe");
+	pid = fork();
+	if (!pid) {
+		dup2(in[0], STDIN_FILENO);
+		dup2(out[1], STDOUT_FILENO);
+		if (!request_exemption(1))
+			execlp("cat", "cat", NULL);
+		_exit(1);
+	}
+	close(out[1]);
+	if (pid < 0 || write(in[1], &byte, 1) != 1 || read(out[0], &byte, 1) != 1)
+		errx(1, "cannot start an exempt process");
+	close(in[0]);
+	close(out[0]);
+	*input = in[1];
+	return pid;
+}
+
+TEST(counts_exempt_processes)
+{
+	int inputs[2], before, i;
+	pid_t pids[2];
+
+	SKIP_IF(return, why_no_debugfs());
+	SKIP_IF(return, why_no_exemptions());
+	before = count_exempt();
+	ASSERT_GE(before, 0)
+		TH_LOG("%s", report);
+
+	for (i = 0; i < ARRAY_SIZE(pids); i++) {
+		pids[i] = start_exempt(&inputs[i]);
+		EXPECT_EQ(before + i + 1, count_exempt());
+	}
+	while (i--) {
+		close(inputs[i]);
+		EXPECT_EQ(0, status_of(pids[i]));
+		EXPECT_EQ(before + i, count_exempt());
+	}
 }
 
 FIXTURE(audit) {};
