@@ -26,6 +26,7 @@ PTICTL = TOP / "tools/arch/x86/ptictl"
 SELFTESTS = TOP / "tools/testing/selftests/x86/pti"
 PARSERS = ["lib/cmdline.c", "lib/ctype.c", "lib/kstrtox.c", "arch/x86/lib/cmdline.c"]
 FEATURES = {"nopcid": (b"pcid", 4 * 32 + 17), "noinvpcid": (b"invpcid", 9 * 32 + 10)}
+BOOTCONFIG = b'kernel.pti = "on"\n# Parameters from bootloader:\n# '
 # A value can have a newline in it.
 REFUSAL = re.compile(r"x86/pti: (\w+)=(?:(?!x86/pti: ).)*? ignored: not ", re.DOTALL)
 
@@ -43,7 +44,7 @@ def library(path, exports, *arguments):
 def reader(path, *arguments):
     describe = library(path, ["describe"], *arguments).describe
     describe.restype = ctypes.c_char_p
-    return lambda line, lean: describe(line, lean).decode()
+    return lambda *files_and_lean: describe(*files_and_lean).decode()
 
 
 class Kernel:
@@ -123,14 +124,17 @@ class Readers(unittest.TestCase):
         cls.selftests = staticmethod(
             reader(
                 *(folder / "selftests.so", f"-I{SELFTESTS}", SHIMS / "selftests_request.c"),
+                "-Wl,--wrap=fopen",
                 *(SELFTESTS / "lib" / name for name in ("cmdline.c", "system.c")),
             )
         )
 
-    def agree(self, line, lean=True):
+    def agree(self, line, lean=True, extra=b""):
+        """`extra` is what bootconfig puts in front of `line`, as init/main.c does."""
         want = self.kernel.describe(line, lean)
-        self.assertEqual(self.ptictl(line, lean), want, f"ptictl, of {line}")
-        self.assertEqual(self.selftests(line, lean), want, f"the selftests, of {line}")
+        files = (extra + line, BOOTCONFIG + line if extra else None)
+        self.assertEqual(self.ptictl(*files, lean), want, f"ptictl, of {files}")
+        self.assertEqual(self.selftests(*files, lean), want, f"the selftests, of {files}")
         return want.split()
 
     def test_known_spellings(self):
@@ -159,13 +163,19 @@ class Readers(unittest.TestCase):
         # Each value of each setting came out. "auto,nosmt" counts as "auto".
         self.assertEqual(len(seen), sum(map(len, WORDS.values())) - 1 + 2 * len(FEATURES))
 
+    def test_bootconfig_does_not_count(self):
+        rng = random.Random(2)
+        extra = b'pti="on" pti_extra_cr3="3" pti_entry="hidden" nopcid clearcpuid=invpcid '
+        for _ in range(200):
+            self.agree(spellings.line(rng, NAMES, rng.randint(1, 6)), extra=extra)
+
     def bootable_line(self, rng, names):
-        """The kernel dies of a bare "mitigations", and of over 32 words for init."""
+        """The kernel dies of over 32 words for init."""
         while True:
             line = spellings.line(rng, names, 60)[:1900]
             found = list(self.kernel.parameters(line))
             ours = sum(name in NAMES for name, _ in found)
-            if ("mitigations", None) not in found and ours >= 30 and len(found) - ours < 25:
+            if ours >= 30 and len(found) - ours < 25:
                 return line
 
     def boot(self, number, cpu, line):

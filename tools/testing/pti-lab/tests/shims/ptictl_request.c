@@ -2,17 +2,19 @@
 /* What ptictl takes a command line to ask for, in the words of test_cmdline.py. */
 #include "request.h"
 
-/* This is not the host's command line, so the host's bootconfig has no part in it. */
+static char *proc_bootconfig;
+
 char *__wrap_read_text(const char *path)
 {
-	return NULL;
+	return equal(path, "/proc/bootconfig") ? proc_bootconfig : NULL;
 }
 
-const char *describe(const char *line, bool lean)
+const char *describe(const char *line, char *bootconfig, bool lean)
 {
 	struct machine machine = { .kernel = "6.12.0", .cmdline = line, .lean = lean };
 	struct request r;
 
+	proc_bootconfig = bootconfig;
 	request_read(&r, &machine);
 	return format("%s %s %s %s %s %s %s %s %d %d", r.pti ?: "auto", r.flush ?: "auto",
 		      r.global ?: "auto", r.entry ?: "direct", r.user_global ?: "off",
