@@ -8,10 +8,13 @@
 #include "bench/catalog.h"
 #include "bench/measure.h"
 #include "command.h"
+#include "load.h"
 #include "result.h"
 
 #define DEFAULT_BATCHES	21
 #define DEFAULT_RUNS	15
+/* The fewest samples in a round */
+#define ROUND_BATCHES	3
 
 /* Pin to @cpu, or if that is negative to the last one: CPU 0 tends to take the interrupts. */
 static int pin(int cpu)
@@ -94,28 +97,48 @@ static struct json *choose_names(const struct options *opt)
 	return names;
 }
 
+/* Other work on the machine slows all samples alike, so they cannot show it themselves. */
+static void record_load(struct json *result, const struct load *start, long runs)
+{
+	json_add_number(result, "busy", load_since(start, runs >= FEWEST_SAMPLES));
+}
+
+/*
+ * Samples that one process takes in a row share its memory layout, and whatever else
+ * the machine does in that moment. So the benchmarks take turns, round after round,
+ * and each turn is a new process.
+ */
 static enum status time_benchmarks(const struct options *opt, struct json *result)
 {
-	struct plan plan = {
-		.batches = opt->runs < 0 ? DEFAULT_BATCHES : opt->runs,
-		.warmup = opt->warmup,
-		.batch_ns = opt->batch_us * 1000,
-	};
-	struct json *name = choose_names(opt)->first, *timings;
+	long runs = opt->runs < 0 ? DEFAULT_BATCHES : opt->runs, rounds = runs / ROUND_BATCHES ?: 1;
+	struct plan plan = { .warmup = opt->warmup, .batch_ns = opt->batch_us * 1000 };
+	struct json *names = choose_names(opt), *name, *timings;
+	struct outcome *outcomes = new_outcomes(json_count(names)), *outcome;
 	int counts[NR_STATES] = { };
-	const struct outcome *outcome;
 	struct bench bench;
+	struct load start;
+	long round;
 
 	json_add_number(result, "cpu", pin(opt->cpu));
+	json_add_number(result, "rounds", rounds);
 	timings = json_add(result, "timings", JSON_ARRAY);
-	for (; name; name = name->next) {
-		catalog_parse(&bench, name->string);
-		outcome = measure_bench(&bench, &plan);
-		counts[outcome->state]++;
-		record(timings, name->string, outcome, true);
-		if (!opt->json)
-			print_row(name->string, outcome);
+	start = load_read();
+	for (round = 1; round <= rounds; round++) {
+		/* The rows of the table show the progress of the last round. */
+		show_progress(round < rounds ? round : 0, rounds);
+		plan.batches = runs * round / rounds - runs * (round - 1) / rounds;
+		for (name = names->first, outcome = outcomes; name; name = name->next, outcome++) {
+			catalog_parse(&bench, name->string);
+			measure_round(&bench, &plan, outcome);
+			if (round < rounds)
+				continue;
+			counts[outcome->state]++;
+			record(timings, name->string, outcome, true);
+			if (!opt->json)
+				print_row(name->string, outcome);
+		}
 	}
+	record_load(result, &start, runs);
 
 	if (counts[FAILED]) {
 		complain("%d benchmark(s) failed", counts[FAILED]);
@@ -134,10 +157,13 @@ static enum status time_command(const struct options *opt, struct json *result)
 		.batches = opt->runs < 0 ? DEFAULT_RUNS : opt->runs, .warmup = opt->warmup,
 	};
 	const struct outcome *outcome;
+	struct load start;
 
 	if (opt->cpu >= 0)
 		json_add_number(result, "cpu", pin(opt->cpu));
+	start = load_read();
 	outcome = measure_command(opt->command, &plan);
+	record_load(result, &start, plan.batches);
 	record(json_add(result, "timings", JSON_ARRAY), opt->name, outcome, opt->cpu >= 0);
 	if (!opt->json)
 		print_row(opt->name, outcome);

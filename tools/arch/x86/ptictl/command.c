@@ -4,33 +4,71 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "descendants.h"
 
-static sig_atomic_t caught, running;
+/* The first signal that came, whether one has been passed on, and the command's PID */
+static sig_atomic_t caught, passed_on, running;
+
+/* Tells ptictl from a child that has yet to exec */
+static pid_t catcher;
+
+static __noreturn void die_of_signal(int sig)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, sig);
+	signal(sig, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	raise(sig);
+	/* The first process of a container is immune to its own signals. */
+	_exit(128 + sig);
+}
 
 static void on_signal(int sig, siginfo_t *info, void *context)
 {
 	pid_t pid = __atomic_load_n(&running, __ATOMIC_RELAXED);
 	int saved = errno;
 
-	__atomic_store_n(&caught, sig, __ATOMIC_RELAXED);
-	/* The terminal's signals go to the command anyway. */
-	if (pid && info->si_code != SI_KERNEL)
+	if (getpid() != catcher)
+		die_of_signal(sig);
+	if (!interrupted())
+		__atomic_store_n(&caught, sig, __ATOMIC_RELAXED);
+
+	/* The terminal sends these to the command too, which may take them and carry on. */
+	if (info->si_code == SI_KERNEL && (sig == SIGINT || sig == SIGQUIT))
+		return;
+
+	if (__atomic_exchange_n(&passed_on, 1, __ATOMIC_RELAXED)) {
+		descendants_end();
+		die_of_signal(sig);
+	}
+	if (pid)
 		kill(pid, sig);
+	descendants_signal(sig, pid);
+	/* A stopped process would not act on it. */
+	descendants_signal(SIGCONT, 0);
 	errno = saved;
 }
 
 void catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+	static const int signals[] = {
+		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+	};
 	struct sigaction old, action = {
-		.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_RESETHAND,
+		.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART,
 	};
 	size_t i;
 
+	catcher = getpid();
+	descendants_adopt();
+	sigfillset(&action.sa_mask);
 	for (i = 0; i < ARRAY_SIZE(signals); i++) {
 		/* As under nohup */
 		if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
@@ -43,12 +81,22 @@ bool interrupted(void)
 	return __atomic_load_n(&caught, __ATOMIC_RELAXED);
 }
 
+/* The shell's background jobs ignore the terminal's signals, and daemons never get them. */
+static void end_the_rest(void)
+{
+	if (!__atomic_load_n(&passed_on, __ATOMIC_RELAXED))
+		descendants_signal(SIGTERM, 0);
+	descendants_end();
+}
+
 void exit_if_interrupted(void)
 {
 	if (!interrupted())
 		return;
 	fflush(stdout);
-	raise(caught);
+	/* The signal may have come between two runs. */
+	end_the_rest();
+	die_of_signal(caught);
 }
 
 static __noreturn void run_child(char **argv, int gate, int report, enum output output)
@@ -56,6 +104,7 @@ static __noreturn void run_child(char **argv, int gate, int report, enum output 
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC), error;
 	char go;
 
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (output == OUTPUT_NULL)
 		dup2(null, STDIN_FILENO);
 	if (output != OUTPUT_STDOUT)
@@ -106,12 +155,21 @@ bool command_wait(struct command *command, bool block)
 	siginfo_t end = { };
 
 	/* Leave it a zombie for now, so that no signal can go to another with its PID. */
-	if (waitid(P_PID, command->pid, &end, WEXITED | WNOWAIT | (block ? 0 : WNOHANG)))
-		die(STATUS_FAILED, "cannot wait for %s: %m", name);
-	if (!end.si_pid)
-		return false;
+	for (;;) {
+		end.si_pid = 0;
+		if (waitid(P_ALL, 0, &end, WEXITED | WNOWAIT | (block ? 0 : WNOHANG)))
+			die(STATUS_FAILED, "cannot wait for %s: %m", name);
+		if (!end.si_pid)
+			return false;
+		if (end.si_pid == command->pid)
+			break;
+		/* An orphan that ptictl adopted. The command may be waiting for it to go. */
+		waitpid(end.si_pid, NULL, 0);
+	}
 	__atomic_store_n(&running, 0, __ATOMIC_RELAXED);
 	waitpid(command->pid, NULL, 0);
+	if (interrupted())
+		end_the_rest();
 
 	if (end.si_code != CLD_EXITED)
 		command->failure = format("%s was killed: %s", name, strsignal(end.si_status));

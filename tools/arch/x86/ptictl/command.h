@@ -20,8 +20,9 @@ struct command {
 };
 
 /*
- * From now on SIGINT, SIGTERM, SIGHUP and SIGQUIT reach the running command and
- * are noted. A second one of the same kind ends ptictl.
+ * From now on a signal that would end ptictl is noted, and passed on to the command
+ * and all its descendants. Once the command has ended, or a second signal has been
+ * sent, whatever is left of them is killed after a short grace.
  */
 void catch_signals(void);
 bool interrupted(void);

@@ -1,234 +1,259 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptictl compare A.json B.json: the timings of two stored results. */
+/* ptictl compare A.json B.json: the timings of stored results, one or more on each side. */
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "result.h"
+#include "differences.h"
+#include "stored.h"
 
-#define MAX_TIMINGS	1000
+/* Other work is worth a word from this share of the CPUs' time on. */
+#define NOTABLY_BUSY	0.05
 
-struct timing {
-	const char *name;
-	/* Why there are no samples, if there are none */
-	const char *missing;
-	struct samples samples;
-};
+/* The files of side A, and from @first_b on those of side B */
+static struct stored *files;
+static int nr_files, first_b;
 
-struct file {
-	const char *path;
-	struct json *result, *machine;
-	struct timing *timings;
-	int count;
-};
+/* Whether each file counts as one sample */
+static bool ranked;
 
-static void load_samples(const struct file *file, struct timing *timing, const struct json *list)
+static const char *side_of(int file)
 {
-	struct samples *samples = &timing->samples;
-	const struct json *sample;
-
-	for (sample = json_first(list); sample; sample = sample->next) {
-		if (sample->type != JSON_NUMBER || sample->number <= 0)
-			die(STATUS_FAILED, "%s: sample %d of %s is not a positive number",
-			    file->path, samples->count + 1, timing->name);
-		if (samples->count == MAX_RUNS)
-			die(STATUS_FAILED, "%s: %s has over %d samples",
-			    file->path, timing->name, MAX_RUNS);
-		samples->values[samples->count++] = sample->number;
-	}
-	if (!samples->count)
-		die(STATUS_FAILED, "%s: %s has no \"samples_ns\"", file->path, timing->name);
+	return file < first_b ? "A" : "B";
 }
 
-static const struct timing *find_timing(const struct file *file, const char *name)
+/* A run that counted twice would pass for two that agree. */
+static void refuse_repeats(void)
+{
+	struct json_index seen[2] = { };
+	struct json *run, *earlier;
+	int i;
+
+	for (i = 0; i < nr_files; i++) {
+		run = json_add(NULL, json_format(files[i].result), JSON_STRING);
+		run->string = files[i].path;
+		earlier = json_index_find(&seen[i >= first_b], run->key);
+		if (earlier)
+			die(STATUS_FAILED, "%s and %s are the same run; give each run once",
+			    earlier->string, files[i].path);
+		json_index_add(&seen[i >= first_b], run);
+	}
+}
+
+static void load_files(const struct options *opt)
 {
 	int i;
 
-	for (i = 0; i < file->count; i++) {
-		if (equal(file->timings[i].name, name))
-			return &file->timings[i];
+	nr_files = opt->nr_args;
+	first_b = opt->versus < 0 ? 1 : opt->versus;
+	if (first_b < 1 || first_b == nr_files)
+		die(STATUS_USAGE, "--vs needs files before it and after it");
+	if (first_b > MAX_RUNS || nr_files - first_b > MAX_RUNS)
+		die(STATUS_USAGE, "a side has over %d files", MAX_RUNS);
+
+	files = resize(NULL, nr_files, sizeof(*files));
+	for (i = 0; i < nr_files; i++)
+		stored_load(&files[i], opt->args[i]);
+	if (nr_files > 2)
+		refuse_repeats();
+}
+
+/* RFC 3339 in UTC sorts as text. Files of the same date stay in the order given. */
+static int compare_dates(const void *a, const void *b)
+{
+	int i = *(const int *)a, j = *(const int *)b;
+
+	return strcmp(json_get_string(files[i].result, "date") ?: "",
+		      json_get_string(files[j].result, "date") ?: "") ?: i - j;
+}
+
+/*
+ * Runs in a row share a boot and a spell of the machine's load, as the samples of one
+ * run do. They are independent only if the sides took turns, such as ABAB or ABBA.
+ */
+static bool sides_took_turns(void)
+{
+	int *order = resize(NULL, nr_files, sizeof(*order)), turns = 0, i;
+
+	for (i = 0; i < nr_files; i++)
+		order[i] = i;
+	qsort(order, nr_files, sizeof(*order), compare_dates);
+	for (i = 1; i < nr_files; i++)
+		turns += (order[i] < first_b) != (order[i - 1] < first_b);
+	free(order);
+	return turns >= first_b || turns >= nr_files - first_b;
+}
+
+/* Why @name cannot be compared, or NULL if it can. */
+static const char *why_missing(const char *name)
+{
+	const char *why;
+	int i;
+
+	for (i = 0; nr_files == 2 && i < 2; i++) {
+		if (!json_index_find(&files[i].by_name, name))
+			return format("only in %s", files[!i].path);
+	}
+	for (i = 0; i < nr_files; i++) {
+		why = stored_lacks(&files[i], name);
+		if (why)
+			return format("%s in %s", why, files[i].path);
 	}
 	return NULL;
 }
 
-static void load_timing(struct file *file, const struct json *element)
+/* Each name once, in the order of the files, as a key. Its string is why_missing(). */
+static struct json *all_names(int *nr_comparable)
 {
-	const char *name = json_get_string(element, "name"), *unique = name;
-	struct timing *timing;
-	int repeat = 1;
-
-	if (!name)
-		die(STATUS_FAILED, "%s: timing %d has no \"name\"", file->path, file->count + 1);
-	if (file->count == MAX_TIMINGS)
-		die(STATUS_FAILED, "%s has over %d timings", file->path, MAX_TIMINGS);
-	/* "--flush auto,auto" gives two of one name. */
-	while (find_timing(file, unique))
-		unique = format("%s#%d", name, ++repeat);
-
-	timing = &file->timings[file->count++];
-	*timing = (struct timing){ .name = unique };
-	if (json_get_string(element, "skipped"))
-		timing->missing = format("skipped in %s", file->path);
-	else if (json_get_string(element, "failed"))
-		timing->missing = format("failed in %s", file->path);
-	else
-		load_samples(file, timing, json_get(element, "samples_ns", JSON_ARRAY));
-}
-
-static void load(struct file *file, const char *path)
-{
-	const struct json *element;
-
-	*file = (struct file){ .path = path, .result = result_load(path) };
-	element = json_first(json_get(file->result, "timings", JSON_ARRAY));
-	if (!element)
-		die(STATUS_FAILED, "%s has no timings; 'bench' and 'compare --flush' give those",
-		    path);
-	file->machine = json_get(file->result, "machine", JSON_OBJECT);
-	if (!file->machine)
-		die(STATUS_FAILED, "%s has no \"machine\"", path);
-
-	file->timings = resize(NULL, MAX_TIMINGS, sizeof(*file->timings));
-	for (; element; element = element->next)
-		load_timing(file, element);
-}
-
-/* Why @name cannot be compared, or NULL if it can. */
-static const char *why_missing(const struct file files[2], const char *name)
-{
-	const struct timing *a = find_timing(&files[0], name), *b = find_timing(&files[1], name);
-
-	if (!a || !b)
-		return format("only in %s", files[!a].path);
-	return a->missing ?: b->missing;
-}
-
-/* The names of the first file, and then those that only the second has. */
-static struct json *all_names(const struct file files[2], int *nr_comparable)
-{
-	struct json *names = json_add(NULL, NULL, JSON_ARRAY);
-	const char *name;
-	int side, i;
+	struct json *names = json_add(NULL, NULL, JSON_OBJECT), *timing;
+	struct json_index seen = { };
+	int i;
 
 	*nr_comparable = 0;
-	for (side = 0; side < 2; side++) {
-		for (i = 0; i < files[side].count; i++) {
-			name = files[side].timings[i].name;
-			if (side && find_timing(&files[0], name))
+	for (i = 0; i < nr_files; i++) {
+		for (timing = files[i].timings->first; timing; timing = timing->next) {
+			if (!json_index_add(&seen, timing))
 				continue;
-			json_add_string(names, NULL, name);
-			*nr_comparable += !why_missing(files, name);
+			json_add_string(names, timing->key, why_missing(timing->key));
+			*nr_comparable += !names->last->string;
 		}
 	}
 	return names;
 }
 
-/* One line of text for any value. */
-static char *brief(const struct json *node)
+/* The first file of B is set against that of A, and any other against the first of its side. */
+static int counterpart(int file)
 {
-	const struct json *each;
-	char *text = NULL;
-
-	if (node->type == JSON_STRING)
-		return format("%s", node->string);
-	if (node->type == JSON_NULL)
-		return "unknown";
-	if (node->type != JSON_ARRAY)
-		return json_format(node);
-	for (each = node->first; each; each = each->next)
-		text = text ? format("%s | %s", text, brief(each)) : brief(each);
-	return text ?: "none";
+	return file > first_b ? first_b : 0;
 }
 
-static void print_if_different(const struct json *a, const struct json *b)
+static struct json *differences_of(int file)
 {
-	const struct json *x, *y;
+	return differences_find(files[counterpart(file)].result, files[file].result);
+}
 
-	if (a->type == JSON_OBJECT && b->type == JSON_OBJECT) {
-		for (x = a->first; x; x = x->next) {
-			for (y = b->first; y; y = y->next) {
-				if (equal(x->key, y->key))
-					print_if_different(x, y);
-			}
-		}
-	} else if (!equal(brief(a), brief(b))) {
-		printf("%s\n  A: %s\n  B: %s\n", a->key, brief(a), brief(b));
+static void record_files(struct json *result)
+{
+	struct json *list = json_add(result, "files", JSON_ARRAY), *element;
+	int i;
+
+	for (i = 0; i < nr_files; i++) {
+		element = json_add(list, NULL, JSON_OBJECT);
+		json_add_string(element, "path", files[i].path);
+		json_add_string(element, "side", side_of(i));
+		json_add_number(element, "busy", files[i].conditions.busy);
+		json_add_alias(element, "machine", files[i].machine);
 	}
+	json_add_alias(result, "differences", differences_of(first_b));
 }
 
-static void print_head(const struct file files[2])
+static void print_head(void)
 {
-	const struct json *a = json_get(files[0].result, "command", JSON_ARRAY);
-	const struct json *b = json_get(files[1].result, "command", JSON_ARRAY);
+	int i;
 
-	printf("file\n  A: %s\n  B: %s\n", files[0].path, files[1].path);
-	if (a && b)
-		print_if_different(a, b);
-	print_if_different(files[0].machine, files[1].machine);
-	printf("\n%-16s %12s %12s  B against A (%.0f%% interval)\n", "name", "A", "B",
-	       100 * CONFIDENCE);
+	puts("file");
+	for (i = 0; i < nr_files; i++)
+		printf("  %s: %s\n", side_of(i), files[i].path);
+	differences_print(differences_of(first_b), "A", "B");
+	for (i = 1; i < nr_files; i++) {
+		if (i != first_b)
+			differences_print(differences_of(i), files[counterpart(i)].path,
+					  files[i].path);
+	}
+	printf("\n%-16s %12s %12s  B against A (interval)\n", "name", "A", "B");
 }
 
-static void compare_one(const struct file files[2], const char *name, int nr_changes,
-			struct json *element, bool print)
+static void compare_one(const struct json *name, int nr_changes, struct json *element, bool print)
 {
-	const char *missing = why_missing(files, name);
-	const struct samples *a, *b;
+	int nr_b = nr_files - first_b, i;
+	struct samples samples;
 	struct change change;
+	struct run *a, *b;
 
-	json_add_string(element, "name", name);
-	if (missing) {
-		json_add_string(element, "skipped", missing);
+	json_add_string(element, "name", name->key);
+	if (name->string) {
+		json_add_string(element, "skipped", name->string);
 		if (print)
-			printf("%-16s %12s %12s  %s\n", name, "-", "-", missing);
+			printf("%-16s %12s %12s  %s\n", name->key, "-", "-", name->string);
 		return;
 	}
 
-	a = &find_timing(&files[0], name)->samples;
-	b = &find_timing(&files[1], name)->samples;
-	change = change_unpaired(a, b, nr_changes);
-	json_add_number(element, "a_median_ns", quantile(a, 0.5));
-	json_add_number(element, "b_median_ns", quantile(b, 0.5));
+	a = resize(NULL, nr_files, sizeof(*a));
+	b = a + first_b;
+	for (i = 0; i < nr_files; i++) {
+		stored_samples(&files[i], name->key, &samples);
+		a[i] = summarize_run(&samples, &files[i].conditions);
+	}
+	change = ranked ? change_by_ranks(a, first_b, b, nr_b, nr_changes) :
+			  change_by_allowance(a, first_b, b, nr_b);
+	json_add_number(element, "a_median_ns", median_of_runs(a, first_b));
+	json_add_number(element, "b_median_ns", median_of_runs(b, nr_b));
 	change_record(element, &change);
 	if (print) {
-		printf("%-16s %12s %12s", name, format_time(quantile(a, 0.5)),
-		       format_time(quantile(b, 0.5)));
+		printf("%-16s %12s %12s", name->key, format_time(median_of_runs(a, first_b)),
+		       format_time(median_of_runs(b, nr_b)));
 		change_print(&change);
 		putchar('\n');
+	}
+	free(a);
+}
+
+static void print_notes(int nr_changes)
+{
+	const char *caveat = NULL;
+	int i;
+
+	putchar('\n');
+	if (ranked)
+		printf("Each file counts as one sample. The intervals hold with %.0f%% confidence.\n",
+		       100 * CONFIDENCE);
+	else
+		printf("The intervals include an allowance for how much runs and boots differ.\n"
+		       "To measure that, make %d results a side, with A and B taking turns:\n"
+		       "  ptictl compare A... --vs B...\n", runs_needed(nr_changes));
+
+	for (i = 0; i < nr_files; i++) {
+		if (files[i].conditions.busy >= NOTABLY_BUSY)
+			printf("Other work took %.0f%% of the CPU time during %s.\n",
+			       100 * files[i].conditions.busy, files[i].path);
+		else if (isnan(files[i].conditions.busy))
+			printf("%s does not say how busy the machine was.\n", files[i].path);
+	}
+	for (i = 0; i < nr_files; i++) {
+		if (!result_caveat(files[i].result) || result_caveat(files[i].result) == caveat)
+			continue;
+		caveat = result_caveat(files[i].result);
+		putchar('\n');
+		print_wrapped("", format("%s: %s", files[i].path, caveat));
 	}
 }
 
 enum status cmd_compare_files(const struct options *opt)
 {
-	struct json *result = result_new("compare-files"), *list, *element, *name;
-	struct file files[2];
-	int nr_changes, i;
+	struct json *result = result_new("compare-files"), *list, *name;
+	int nr_changes;
 
-	list = json_add(result, "files", JSON_ARRAY);
-	for (i = 0; i < 2; i++) {
-		load(&files[i], opt->args[i]);
-		element = json_add(list, NULL, JSON_OBJECT);
-		json_add_string(element, "path", files[i].path);
-		json_add_alias(element, "machine", files[i].machine);
-	}
-	name = all_names(files, &nr_changes)->first;
+	load_files(opt);
+	name = all_names(&nr_changes)->first;
 	if (!nr_changes)
-		die(STATUS_FAILED, "%s and %s have no timing in common",
-		    files[0].path, files[1].path);
+		die(STATUS_FAILED, "%s %s %s have no timing in common", files[0].path,
+		    nr_files == 2 ? "and" : "to", files[nr_files - 1].path);
+	ranked = enough_runs(first_b, nr_files - first_b, nr_changes) && sides_took_turns();
 
-	if (!opt->json)
-		print_head(files);
+	if (opt->json)
+		record_files(result);
+	else
+		print_head();
 	list = json_add(result, "changes", JSON_ARRAY);
 	for (; name; name = name->next)
-		compare_one(files, name->string, nr_changes, json_add(list, NULL, JSON_OBJECT),
-			    !opt->json);
-	json_add_number(result, "confidence", CONFIDENCE);
+		compare_one(name, nr_changes, json_add(list, NULL, JSON_OBJECT), !opt->json);
+	json_add_string(result, "method", ranked ? "ranks" : "allowance");
+	json_add_number(result, "confidence", ranked ? CONFIDENCE : ALLOWANCE_CONFIDENCE);
 
-	if (opt->json) {
+	if (opt->json)
 		result_print(result);
-		return STATUS_OK;
-	}
-	puts("\nThe intervals cover the noise within each boot. To see the noise between\n"
-	     "boots, compare two with the same settings.");
-	result_print_caveat(files[is_modelled(files[1].result)].result);
+	else
+		print_notes(nr_changes);
 	return STATUS_OK;
 }

@@ -129,25 +129,39 @@ static double run_once(const char *policy, char **argv)
 	return ns;
 }
 
-/* Each round starts with the next policy, so that neither drift nor order favours one. */
+/*
+ * The test of the pairs is valid if chance alone decides which policy gets which turn.
+ * Any fixed order can fall in step with a load that comes and goes.
+ */
+static void shuffle(int *order)
+{
+	int i, other;
+
+	for (i = 0; i < nr_sides; i++) {
+		other = lrand48() % (i + 1);
+		order[i] = order[other];
+		order[other] = i;
+	}
+}
+
 static void run_rounds(const struct options *opt, long runs)
 {
-	bool progress = isatty(STDERR_FILENO);
-	long round, turn, side;
+	int order[MAX_POLICIES] = { }, turn, side;
+	long round;
 	double ns;
 
+	srand48(now_ns());
 	for (round = 0; round < opt->warmup + runs; round++) {
-		if (progress)
-			fprintf(stderr, "round %ld of %ld\r", round + 1, opt->warmup + runs);
+		show_progress(round + 1, opt->warmup + runs);
+		shuffle(order);
 		for (turn = 0; turn < nr_sides; turn++) {
-			side = (round + turn) % nr_sides;
+			side = order[turn];
 			ns = run_once(sides[side].name, opt->command);
 			if (round >= opt->warmup)
 				sides[side].samples.values[sides[side].samples.count++] = ns;
 		}
 	}
-	if (progress)
-		fprintf(stderr, "%24s\r", "");
+	show_progress(0, 0);
 }
 
 static struct change change_of(int side)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Build, search and write a JSON tree. */
 #include <math.h>
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,15 +43,20 @@ void json_add_alias(struct json *parent, const char *key, const struct json *nod
 	alias->next = NULL;
 }
 
+struct json *json_member(const struct json *object, const char *key)
+{
+	struct json *node = json_first(object);
+
+	while (node && !equal(node->key, key))
+		node = node->next;
+	return node;
+}
+
 struct json *json_get(const struct json *object, const char *key, enum json_type type)
 {
-	struct json *node;
+	struct json *node = json_member(object, key);
 
-	for (node = json_first(object); node; node = node->next) {
-		if (equal(node->key, key))
-			return node->type == type ? node : NULL;
-	}
-	return NULL;
+	return node && node->type == type ? node : NULL;
 }
 
 const char *json_get_string(const struct json *object, const char *key)
@@ -58,6 +64,38 @@ const char *json_get_string(const struct json *object, const char *key)
 	struct json *node = json_get(object, key, JSON_STRING);
 
 	return node ? node->string : NULL;
+}
+
+long json_count(const struct json *parent)
+{
+	const struct json *node;
+	long count = 0;
+
+	for (node = json_first(parent); node; node = node->next)
+		count++;
+	return count;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(((const struct json *)a)->key, ((const struct json *)b)->key);
+}
+
+bool json_index_add(struct json_index *index, struct json *node)
+{
+	struct json **found = tsearch(node, &index->tree, compare_keys);
+
+	if (!found)
+		die(STATUS_FAILED, "out of memory");
+	return *found == node;
+}
+
+struct json *json_index_find(const struct json_index *index, const char *key)
+{
+	const struct json wanted = { .key = key };
+	struct json **found = tfind(&wanted, &index->tree, compare_keys);
+
+	return found ? *found : NULL;
 }
 
 /* The length of the UTF-8 sequence of two bytes or more at @text, or 0 if it is not one. */
@@ -143,6 +181,11 @@ static void write_node(FILE *out, const struct json *node, int indent)
 	}
 }
 
+void json_write(FILE *out, const struct json *node)
+{
+	write_node(out, node, 0);
+}
+
 char *json_format(const struct json *node)
 {
 	char *text;
@@ -150,7 +193,7 @@ char *json_format(const struct json *node)
 	FILE *out = open_memstream(&text, &size);
 
 	if (out)
-		write_node(out, node, 0);
+		json_write(out, node);
 	if (!out || fclose(out))
 		die(STATUS_FAILED, "out of memory");
 	return text;

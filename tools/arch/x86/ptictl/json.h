@@ -3,6 +3,8 @@
 #ifndef PTICTL_JSON_H
 #define PTICTL_JSON_H
 
+#include <stdio.h>
+
 #include "util.h"
 
 enum json_type { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT };
@@ -26,7 +28,8 @@ void json_add_bool(struct json *parent, const char *key, bool value);
 /* Append a node that shares its contents with @node. */
 void json_add_alias(struct json *parent, const char *key, const struct json *node);
 
-/* The member @key of @object, or NULL if there is none of that type. @object may be NULL. */
+/* The member @key of @object, or NULL if there is none (of that type). @object may be NULL. */
+struct json *json_member(const struct json *object, const char *key);
 struct json *json_get(const struct json *object, const char *key, enum json_type type);
 const char *json_get_string(const struct json *object, const char *key);
 
@@ -36,7 +39,19 @@ static inline struct json *json_first(const struct json *parent)
 	return parent ? parent->first : NULL;
 }
 
+long json_count(const struct json *parent);
+
+/* Nodes by their keys, for when there can be too many to walk. It starts as zeroes. */
+struct json_index {
+	void *tree;
+};
+
+/* Returns false, and adds nothing, if the index has that key already. */
+bool json_index_add(struct json_index *index, struct json *node);
+struct json *json_index_find(const struct json_index *index, const char *key);
+
 /* As JSON text, indented. */
+void json_write(FILE *out, const struct json *node);
 char *json_format(const struct json *node);
 
 /* Exits with a message that names @path and the place, unless the file is valid. */

@@ -159,6 +159,8 @@ static void parse_members(struct parser *p, struct json *parent, int depth)
 {
 	bool array = parent->type == JSON_ARRAY;
 	const char *close = array ? "]" : "}", *key = NULL;
+	struct json_index names = { };
+	struct json *node;
 
 	if (depth > MAX_DEPTH)
 		die_wanting(p, "less nesting");
@@ -172,7 +174,11 @@ static void parse_members(struct parser *p, struct json *parent, int depth)
 			if (!take_token(p, ":"))
 				die_wanting(p, "':'");
 		}
-		parse_value(p, json_add(parent, key, JSON_NULL), depth + 1);
+		node = json_add(parent, key, JSON_NULL);
+		/* Some readers would take the first, and some the last. */
+		if (!array && !json_index_add(&names, node))
+			die(STATUS_FAILED, "%s has \"%s\" twice in one object", p->path, key);
+		parse_value(p, node, depth + 1);
 	} while (take_token(p, ","));
 	if (!take(p, close))
 		die_wanting(p, array ? "',' or ']'" : "',' or '}'");

@@ -101,6 +101,11 @@ const char *read_clocksource(void)
 	return read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
 }
 
+bool is_exempt_itself(void)
+{
+	return equal(own_exemption(), "yes");
+}
+
 void machine_read(struct machine *m)
 {
 	struct problem ignored;
@@ -129,6 +134,14 @@ void machine_read(struct machine *m)
 	m->entry = knob_read("pti/entry", &m->no_entry);
 }
 
+/* Only QEMU's emulation calls itself that. With KVM it has the host's CPU, and KVM's name. */
+static const char *kind_of_time(const struct machine *m)
+{
+	if (!on_test_cpu() && !equal(m->hypervisor, "QEMU"))
+		return "real";
+	return clock_counts_instructions() ? "modelled" : "emulator";
+}
+
 void machine_record(const struct machine *m, struct json *result)
 {
 	const struct json unknown = { .type = JSON_NULL };
@@ -145,6 +158,7 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_string(record, "governor", m->governor);
 	json_add_string(record, "hypervisor", m->hypervisor);
 	json_add_bool(record, "test_cpu", on_test_cpu());
+	json_add_string(record, "time", kind_of_time(m));
 	json_add_string(record, "clocksource", m->clocksource);
 	json_add_string(record, "audit", m->audit.state);
 	json_add_alias(record, "audit_rules", m->audit.rules ?: &unknown);
@@ -160,6 +174,6 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_string(record, "user_global", m->user_global);
 	json_add_string(record, "entry", m->entry);
 	json_add_string(record, "exempt", m->exempt);
-	json_add_bool(record, "exempted", equal(own_exemption(), "yes"));
+	json_add_bool(record, "exempted", is_exempt_itself());
 	json_add_alias(record, "vulnerabilities", m->vulnerabilities);
 }

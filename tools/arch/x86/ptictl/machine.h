@@ -42,6 +42,7 @@ struct machine {
 };
 
 const char *read_clocksource(void);
+bool is_exempt_itself(void);
 void machine_read(struct machine *machine);
 
 /* Add the "machine" object that every result has. */

@@ -24,6 +24,7 @@ static const char usage[] =
 "  bench -- COMMAND                Time COMMAND, to compare across boots\n"
 "  compare --flush A,B -- COMMAND  Time COMMAND under each policy\n"
 "  compare A.json B.json           Compare two results of --json\n"
+"  compare A... --vs B...          The same with several results on each side\n"
 "\n"
 "  --json         Print the result as JSON\n"
 "  --seconds S    stat, hist: how long to watch without a COMMAND (5)\n"
@@ -48,6 +49,7 @@ static const struct option long_options[] = {
 	{ "name",	required_argument,	NULL, 'n' },
 	{ "list",	no_argument,		NULL, 'l' },
 	{ "flush",	required_argument,	NULL, 'f' },
+	{ "vs",		no_argument,		NULL, 'v' },
 	{ "help",	no_argument,		NULL, 'h' },
 	{ "version",	no_argument,		NULL, 'V' },
 	{ }
@@ -74,7 +76,9 @@ static const struct form {
 	{ "bench",   0,	  "rwcbl", ANY_NUMBER, cmd_bench,   "bench [NAME...]" },
 	{ "compare", 'f', "frw-",  0, cmd_compare_policies, "compare --flush A,B -- COMMAND" },
 	{ "compare", '-', "",	   2, cmd_compare_files,    "compare --flush A,B -- COMMAND" },
-	{ "compare", 0,	  "",	   2, cmd_compare_files,    "compare A.json B.json" },
+	{ "compare", 'v', "v",	   ANY_NUMBER, cmd_compare_files, "compare A... --vs B..." },
+	{ "compare", 0,	  "",	   2, cmd_compare_files,
+	  "compare A.json B.json, or compare A... --vs B..." },
 };
 
 /* The options that were given, by their letters */
@@ -142,6 +146,12 @@ static void take_option(struct options *opt, int letter, const char *word)
 	case 'f':
 		opt->flush = optarg;
 		break;
+	case 'v':
+		if (given[letter])
+			die(STATUS_USAGE, "--vs is given twice; a comparison has two sides");
+		/* The first of the arguments is the subcommand. */
+		opt->versus = opt->nr_args ? opt->nr_args - 1 : 0;
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(finish(STATUS_OK));
@@ -207,7 +217,7 @@ int main(int argc, char **argv)
 {
 	struct options opt = {
 		.name = "command", .seconds = -1, .runs = -1, .warmup = 1, .batch_us = 10000,
-		.cpu = -1,
+		.cpu = -1, .versus = -1,
 	};
 	const struct form *form;
 

@@ -17,6 +17,8 @@ struct options {
 	/* What follows the subcommand, up to "--" */
 	char **args;
 	int nr_args;
+	/* How many of those came before --vs */
+	int versus;
 	/* What follows "--", or NULL */
 	char **command;
 };

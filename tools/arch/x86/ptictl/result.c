@@ -22,6 +22,17 @@ struct json *result_new(const char *kind)
 	return result;
 }
 
+/* The result is not about ptictl, but about the whole machine or the command @name. */
+static void disown_exemption(struct json *result, const char *name)
+{
+	struct json *exempted = json_member(json_member(result, "machine"), "exempted");
+
+	if (exempted->number && name)
+		complain("%s does not inherit ptictl's exemption; for that, put '%s' before it",
+			 name, "ptictl exempt --");
+	exempted->number = false;
+}
+
 struct json *result_here(const char *kind, char **command)
 {
 	struct json *result = result_new(kind), *words;
@@ -29,6 +40,8 @@ struct json *result_here(const char *kind, char **command)
 
 	machine_read(&machine);
 	machine_record(&machine, result);
+	if (command || has_word("stat hist", kind))
+		disown_exemption(result, command ? *command : NULL);
 	if (command) {
 		words = json_add(result, "command", JSON_ARRAY);
 		while (*command)
@@ -56,18 +69,26 @@ void result_print(const struct json *result)
 	puts(json_format(result));
 }
 
-bool is_modelled(const struct json *result)
+const char *result_caveat(const struct json *result)
 {
 	struct json *machine = json_get(result, "machine", JSON_OBJECT);
 	struct json *test_cpu = json_get(machine, "test_cpu", JSON_BOOL);
+	const char *time = json_get_string(machine, "time");
 
-	return test_cpu && test_cpu->number;
+	if (equal(time, "modelled"))
+		return "The times are modelled from an emulated CPU's counts, not measured.";
+	if (equal(time, "emulator"))
+		return "The times are the emulator's wall time, and mean nothing.";
+	if (!time && ((test_cpu && test_cpu->number) ||
+		      equal(json_get_string(machine, "hypervisor"), "QEMU")))
+		return "The times may be the emulator's wall time, and then mean nothing.";
+	return NULL;
 }
 
 void result_print_caveat(const struct json *result)
 {
-	if (is_modelled(result))
-		puts("\nFigures from the emulated test CPU are modelled, not measured.");
+	if (result_caveat(result))
+		printf("\n%s\n", result_caveat(result));
 }
 
 void timing_record(struct json *timing, const struct samples *samples)

@@ -22,8 +22,8 @@ struct json *result_load(const char *path);
 
 void result_print(const struct json *result);
 
-/* Whether @result is from the test CPU, and a line that says so below a table. */
-bool is_modelled(const struct json *result);
+/* What the times of @result are if they are not a real CPU's, or NULL. It goes below a table. */
+const char *result_caveat(const struct json *result);
 void result_print_caveat(const struct json *result);
 
 /* Add the samples to an element of "timings", with their median and quartiles. */

@@ -48,6 +48,7 @@ enum status cmd_stat(const struct options *opt)
 			printf("%-24s %14.0f %14.1f\n", each->key, each->number,
 			       each->number / watch.seconds);
 		printf("\nOver %.3f seconds, for the whole machine.\n", watch.seconds);
+		result_print_caveat(result);
 	}
 	return watch_finish(&watch);
 }

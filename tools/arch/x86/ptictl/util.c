@@ -139,13 +139,15 @@ bool has_word(const char *text, const char *word)
 
 char *join(char * const *words, const char *separator)
 {
-	char *text = format("%s", *words ?: ""), *longer;
+	char *text, *end;
+	size_t size = 1, i;
 
-	while (*words && *++words) {
-		longer = format("%s%s%s", text, separator, *words);
-		free(text);
-		text = longer;
-	}
+	for (i = 0; words[i]; i++)
+		size += strlen(separator) + strlen(words[i]);
+	text = resize(NULL, size, 1);
+	*text = '\0';
+	for (i = 0, end = text; words[i]; i++)
+		end = stpcpy(stpcpy(end, i ? separator : ""), words[i]);
 	return text;
 }
 
@@ -164,6 +166,16 @@ char *format_time(double ns)
 	if (ns < 1e8)
 		return format("%.1f us", ns / 1e3);
 	return format("%.1f ms", ns / 1e6);
+}
+
+void show_progress(long round, long rounds)
+{
+	if (!isatty(STDERR_FILENO))
+		return;
+	if (round)
+		fprintf(stderr, "round %ld of %ld\r", round, rounds);
+	else
+		fprintf(stderr, "%24s\r", "");
 }
 
 void print_wrapped(const char *lead, const char *text)

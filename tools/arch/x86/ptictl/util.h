@@ -56,6 +56,9 @@ char *join(char * const *words, const char *separator);
 int64_t now_ns(void);
 char *format_time(double ns);
 
+/* On a terminal, show which round is running. Round 0 wipes that. */
+void show_progress(long round, long rounds);
+
 /* Print @text folded to 79 columns, with @lead before it and as much indent below. */
 void print_wrapped(const char *lead, const char *text);
 

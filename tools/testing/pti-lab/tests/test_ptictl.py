@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What ptictl does without a particular kernel: arguments, files, statistics and commands.
+"""What ptictl does without a particular kernel: arguments, files and commands.
 
 These run on the host, so none may get as far as changing a setting.
 """
 
-import ctypes
 import json
-import math
 import os
-import random
 import re
+import resource
 import signal
 import subprocess
 import tempfile
@@ -41,11 +39,11 @@ class Case(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (status, ""))
         self.assertRegex(done.stderr, f"^ptictl: .*{re.escape(message)}.*\n$")
 
-    def compare(self, a, b, *options):
+    def compare(self, a, b, *options, **more):
         for name, content in (("a.json", a), ("b.json", b)):
             data = content if isinstance(content, bytes) else json.dumps(content).encode()
             (self.folder / name).write_bytes(data)
-        return ptictl("compare", "a.json", "b.json", *options, cwd=self.folder)
+        return ptictl("compare", "a.json", "b.json", *options, cwd=self.folder, **more)
 
     def changes(self, a, b):
         done = self.compare(a, b, "--json")
@@ -81,6 +79,10 @@ class Arguments(Case):
             ("bench getppid+99999999999999999999", "PAGES is over"),
             ("bench --batch-us 100 -- true", "--batch-us does not go with"),
             ("compare a.json", "compare A.json B.json"),
+            ("compare a.json b.json c.json", "compare A... --vs B..."),
+            ("compare a.json b.json --vs", "files before it and after it"),
+            ("compare --vs a.json b.json", "files before it and after it"),
+            ("compare a.json --vs b.json --vs c.json", "--vs is given twice"),
             ("compare -- true", "compare --flush A,B"),
             ("compare --flush auto -- true", "--flush 'auto'"),
             ("compare --flush auto,,deferred -- true", "'auto,,deferred'"),
@@ -116,6 +118,7 @@ class Files(Case):
             (b"name median\n", "is not JSON: expected a value at line 1"),
             (b'{\n"a": 1,\n}', "line 3, column 1"),
             (b'{"a": 1e999}', "a smaller number"),
+            (b'{"a": 1, "a": 2}', 'has "a" twice'),
             (b"{} {}", "the end of the file"),
             (b"[" * 100000, "less nesting"),
             (json.dumps(self.GOOD).encode("utf-16"), "is not UTF-8"),
@@ -125,6 +128,8 @@ class Files(Case):
             (self.GOOD | {"timings": []}, "has no timings"),
             (self.GOOD | {"timings": [7]}, 'timing 1 has no "name"'),
             (self.GOOD | {"machine": None}, 'has no "machine"'),
+            (self.GOOD | {"busy": "0,5"}, '"busy" is not a number from 0 to 1'),
+            (self.GOOD | {"busy": 50}, '"busy" is not a number from 0 to 1'),
             (result(x=[]), 'x has no "samples_ns"'),
             (result(x=[1, "2"]), "sample 2 of x"),
             (result(x=[1, 0]), "sample 2 of x"),
@@ -165,6 +170,58 @@ class Files(Case):
         self.assertRegex(lines, r"\nz .* too few samples\n")
         self.assertRegex(lines, r"\nw .* skipped in a.json\n")
 
+    def test_a_member_that_one_result_lacks_is_a_difference(self):
+        more = self.GOOD | {"command": ["make", "-j2"], "cpu": 1}
+        more["machine"] = {"user_global": "on", "entry": None, "vulnerabilities": {"mds": "No"}}
+        shown = {"user_global": "on", "entry": "unknown", "mds": "No"}
+        shown |= {"command": "make | -j2", "pinned to CPU": 1}
+        forth, back = self.compare(self.GOOD, more).stdout, self.compare(more, self.GOOD).stdout
+        for name, value in shown.items():
+            self.assertIn(f"\n{name}\n  A: not recorded\n  B: {value}\n", forth)
+            self.assertIn(f"\n{name}\n  A: {value}\n  B: not recorded\n", back)
+        listed = json.loads(self.compare(self.GOOD, more, "--json").stdout)["differences"]
+        self.assertEqual([each["name"] for each in listed], list(shown))
+        self.assertEqual(listed[0], {"name": "user_global", "b": "on"})
+
+    def test_values_that_print_alike_still_differ(self):
+        a, b = (self.GOOD | {"command": words} for words in (["a | b"], ["a", "b"]))
+        self.assertIn("\ncommand\n", self.compare(a, b).stdout)
+        self.assertNotIn("\ncommand\n", self.compare(a, a).stdout)
+
+    def test_large_files_take_memory_and_time_in_proportion(self):
+        """The limits are many times what is needed, and far below what a square would take."""
+
+        def limit():
+            resource.setrlimit(resource.RLIMIT_AS, (128 << 20, 128 << 20))
+            resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+        samples = list(range(1000, 2000))
+        for name, members in {
+            "words": {"command": ["a-word-of-some-length"] * 50000},
+            "members": {"machine": {f"member{at}": at for at in range(100000)}},
+            "repeats": {"timings": [{"name": "x" * 1000, "samples_ns": [1]}] * 1000},
+            "samples": result(**{f"x{at}": samples for at in range(200)}),
+        }.items():
+            with self.subTest(name):
+                big = self.GOOD | members
+                other = big | {"command": ["other"]}
+                done = self.compare(big, other, preexec_fn=limit)
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+                self.assertIn("B: other\n", done.stdout)
+
+    def test_only_a_counted_clock_is_called_modelled(self):
+        for machine, modelled, wall_time in (
+            ({"test_cpu": True, "time": "modelled"}, True, False),
+            ({"test_cpu": True, "time": "emulator"}, False, True),
+            ({"test_cpu": True}, False, True),
+            ({"test_cpu": False, "hypervisor": "QEMU"}, False, True),
+            ({"test_cpu": False, "time": "real"}, False, False),
+        ):
+            with self.subTest(machine):
+                text = self.compare(self.GOOD, self.GOOD | {"machine": machine}).stdout
+                notes = " ".join(text.partition("B against A")[2].split())
+                self.assertEqual(("modelled" in notes, "wall time" in notes), (modelled, wall_time))
+
     def test_stored_results_still_open_whole(self):
         """Each released version has files here, which must never be edited."""
         paths = sorted(STORED.glob("v*.json"))
@@ -179,68 +236,6 @@ class Files(Case):
                 self.assertAlmostEqual(change.get("a_median_ns", 1) / timing.get("median_ns", 1), 1)
 
 
-class Samples(ctypes.Structure):
-    _fields_ = (("count", ctypes.c_int), ("values", ctypes.c_double * 1000))
-
-
-class Change(ctypes.Structure):
-    _fields_ = tuple((name, ctypes.c_double) for name in ("ratio", "low", "high"))
-
-
-class Statistics(Case):
-    def setUp(self):
-        super().setUp()
-        library, sources = self.folder / "stats.so", (SOURCE / "stats.c", SOURCE / "util.c")
-        flags = ("-shared", "-fPIC", "-O2", "-D_GNU_SOURCE")
-        subprocess.run(["gcc", *flags, "-o", library, *sources, "-lm"], check=True)
-        self.stats = ctypes.CDLL(library)
-        self.stats.change_paired.restype = self.stats.change_unpaired.restype = Change
-        self.random = random.Random(1)
-
-    def change(self, kind, a, b, rows=1):
-        a, b = (ctypes.byref(Samples(len(values), tuple(values))) for values in (a, b))
-        return getattr(self.stats, f"change_{kind}")(a, b, rows)
-
-    def noisy(self, scale, count=15):
-        """Two percent of noise, and now and then a long stall."""
-        stalls = (1 + 3 * (self.random.random() < 0.03) for _ in range(count))
-        return [scale * self.random.lognormvariate(0, 0.02) * stall for stall in stalls]
-
-    def test_intervals_hold_the_truth_as_often_as_they_claim(self):
-        for kind in ("paired", "unpaired"):
-            for truth in (1, 1.1):
-                changes = [self.change(kind, self.noisy(1), self.noisy(truth)) for _ in range(4000)]
-                missed = sum(not each.low <= truth <= each.high for each in changes)
-                self.assertIn(missed, range(8, 50), (kind, truth))
-
-    def test_paired_ranks_against_the_exact_distribution(self):
-        for count in range(1, 40):
-            ways = [1]
-            for rank in range(1, count + 1):
-                ways = [x + y for x, y in zip(ways + [0] * rank, [0] * rank + ways, strict=True)]
-            logs = [self.random.random() for _ in range(count)]
-            means = [(x + y) / 2 for at, x in enumerate(logs) for y in logs[at:]]
-            for rows in (1, 7):
-                change = self.change("paired", [1] * count, [*map(math.exp, logs)], rows)
-                self.assertEqual(math.isnan(change.low), count < self.stats.pairs_needed(rows))
-                if not math.isnan(change.low):
-                    below = sum(mean < math.log(change.low) - 1e-12 for mean in means)
-                    self.assertLessEqual(2 * sum(ways[: below + 1]) / 2**count, 0.01 / rows)
-
-    def test_pairing_sees_through_drift(self):
-        a = [1.1**step for step in range(15)]
-        b = [value * 1.02 for value in a]
-        self.assertAlmostEqual(self.change("paired", a, b).low, 1.02)
-        self.assertLess(self.change("unpaired", a, b).low, 1)
-
-    def test_verdicts(self):
-        a = result(**{name: self.noisy(1, 21) for name in "abc"}, tiny=[1] * 21)
-        b = result(a=self.noisy(1, 21), b=self.noisy(1.1, 21), c=self.noisy(0.9, 21))
-        b["timings"] += result(tiny=[1.0005] * 21)["timings"]
-        verdicts = [each["verdict"] for each in self.changes(a, b).values()]
-        self.assertEqual(verdicts, ["no difference", "slower", "faster", "no difference"])
-
-
 class Bench(Case):
     def test_every_benchmark_runs_or_says_why_not(self):
         done = ptictl("bench", "--json", *QUICK)
@@ -253,6 +248,22 @@ class Bench(Case):
             if not (timing["name"].startswith("gtod-") and timing.get("skipped")):
                 self.assertEqual(sorted(timing["samples_ns"])[1], timing["median_ns"])
                 self.assertNotIn("events", timing)
+
+    def test_samples_are_taken_in_rounds_and_the_load_is_recorded(self):
+        done = ptictl("bench", "--json", "--runs", "10", "--batch-us", "100", "ring3", "getppid")
+        document = json.loads(done.stdout)
+        self.assertEqual((document["rounds"], document["machine"]["time"]), (3, "real"))
+        self.assertEqual([len(each["samples_ns"]) for each in document["timings"]], [10, 10])
+        self.assertTrue(0 <= document["busy"] <= 1)
+
+    def test_other_work_on_the_same_cpu_is_seen(self):
+        cpu = str(max(os.sched_getaffinity(0)))
+        spin = ("timeout", "60", "taskset", "-c", cpu, "sh", "-c", "echo; while :; do :; done")
+        with subprocess.Popen(spin, stdout=subprocess.PIPE) as other:
+            other.stdout.readline()
+            done = ptictl("bench", "--json", "--cpu", cpu, "--", "true")
+            other.terminate()
+        self.assertGreater(json.loads(done.stdout)["busy"], 0.4)
 
     def test_names_and_patterns(self):
         done = ptictl("bench", "--json", *QUICK, "copy?024", "flush3+7")

@@ -14,6 +14,7 @@ from lab.results import guest_trouble
 Done = namedtuple("Done", "status out err")
 
 POLICY = "/sys/kernel/debug/x86/pti/flush_policy"
+USE_INVPCID = "/sys/kernel/debug/x86/use_invpcid_flush_one"
 BENCH = "ptictl bench --runs 3 --batch-us 100"
 NOBODY = "echo nobody:x:1:1::/:/bin/sh >/etc/passwd; su nobody -c"
 COSTS = model.load(LAB / "bench/costs.toml")
@@ -72,6 +73,13 @@ def ended_by(script):
         while pidof ptictl >/dev/null; do sleep 0.01; done; cat {POLICY}"""
 
 
+def survivors(subcommand):
+    """Print the status, and how many of the command's processes outlive a signal to ptictl."""
+    script = "(setsid sleep 77 &); sleep 77 & usleep 20000; kill -TERM $PPID; wait"
+    return f"""ptictl {subcommand} -- sh -c '{script}' >/dev/null; echo $?
+        cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -o 'sleep 7[7] ' | wc -l"""
+
+
 class Tuning(Guest):
     """The clock is in modelled cycles, so nothing here depends on the host's speed."""
 
@@ -96,7 +104,7 @@ class Tuning(Guest):
         "stat-idle": "ptictl stat --json --seconds 0.3",
         "stat-early": "(sleep 0.1; kill $(pidof ptictl)) & ptictl stat --json --seconds 100",
         "stat-fails": "ptictl stat --json -- false",
-        "order": compare("auto,deferred", f"cat {POLICY} >&2"),
+        "order": f"ptictl compare --runs 30 --flush auto,deferred -- sh -c 'cat {POLICY} >&2'",
         "differs": compare("auto,deferred", f"! grep -q .deferred] {POLICY} || usleep 2000"),
         "same": compare("deferred,deferred", "usleep 2000"),
         "restored": f"cat {POLICY}",
@@ -104,6 +112,10 @@ class Tuning(Guest):
         "ctrl-c": ended_by("kill -INT 0; sleep 100"),
         "term": ended_by("kill -TERM $PPID; exec sleep 100"),
         "kill": ended_by("kill -KILL 0"),
+        "tree-compare": survivors("compare --flush auto,deferred"),
+        "tree-stat": survivors("stat"),
+        "tree-hist": survivors("hist"),
+        "input": "echo typed | ptictl stat -- cat",
         "meddled": compare("deferred,auto", f"echo auto >{POLICY}"),
         "locked": compare("deferred,auto", "ptictl set flush auto"),
         "bad-policy": compare("auto,fast", "echo started >&2"),
@@ -154,6 +166,7 @@ class Tuning(Guest):
                 [machine[key] for key in ("hypervisor", "governor", "audit_rules", "test_cpu")],
                 ["QEMU", "none", [], True],
             )
+            self.assertEqual(machine["time"], "modelled")
 
     def test_set(self):
         self.assertRegex(self.done["set"].out, r"^flush: deferred, was auto\n.*\[deferred\]")
@@ -203,7 +216,9 @@ class Tuning(Guest):
 
     def test_compare_interleaves(self):
         order = "".join(re.findall(r"\[(.)", self.done["order"].err))
-        self.assertEqual(order, ("adda" * 6)[:22])
+        rounds = re.findall("..", order)
+        self.assertEqual((len(order), set(rounds)), (2 * 31, {"ad", "da"}))
+        self.assertNotEqual(rounds[2:], rounds[:-2], "the order has a period")
 
     def test_compare_verdicts(self):
         self.assertEqual(self.json("same")["changes"][0]["verdict"], "no difference")
@@ -217,6 +232,11 @@ class Tuning(Guest):
                 got, at_once, later = self.done[name].out.splitlines()
                 self.assertEqual(int(got), status)
                 self.assertIn("[invpcid]", later if name == "kill" else at_once)
+
+    def test_a_signal_ends_the_whole_command(self):
+        for name in ("tree-compare", "tree-stat", "tree-hist"):
+            self.assertEqual(self.done[name].out.split(), ["143", "0"], name)
+        self.assertRegex(self.done["input"].out, "^typed\n")
 
     def test_compare_refuses_what_would_mislead(self):
         self.refused("meddled", 1, "something else changed the flush policy")
@@ -253,6 +273,10 @@ class Surroundings(Guest):
         "text": "ptictl status",
         "user": f"{NOBODY} 'ptictl status --json'",
         "user-bench": f"{NOBODY} '{BENCH} --json getppid gtod-int80'",
+        "wall-bench": f"{BENCH} lseek",
+        "wall-hist": "ptictl hist -- true",
+        "wall-stat": "ptictl stat -- true",
+        "wall-compare": "ptictl compare --runs 9 --warmup 0 --flush auto,auto -- true",
         "user-set": f"{NOBODY} 'ptictl set flush auto'",
         "user-audit": f"{NOBODY} 'ptictl audit'",
         "user-stat": f"{NOBODY} 'ptictl stat -- echo ran'",
@@ -280,6 +304,12 @@ class Surroundings(Guest):
         self.assertIn("pti_flush=quick has no effect", self.advice()["ignored"])
         self.assertIn("extra-cr3", self.advice())
         self.assertRegex(self.done["text"].out, r"\npti +on: pti=on asks for it\n")
+
+    def test_the_emulator_s_wall_time_is_not_called_modelled(self):
+        self.assertEqual(self.json("status")["machine"]["time"], "emulator")
+        for name in ("wall-bench", "wall-hist", "wall-stat", "wall-compare"):
+            self.assertIn("the emulator's wall time, and mean nothing", self.done[name].out, name)
+            self.assertNotIn("modelled", self.done[name].out)
 
     def test_without_root(self):
         self.assertEqual(self.setting("pti", "user"), "on: pti=on asks for it")
@@ -322,10 +352,20 @@ class Lockdown(Guest):
         "stat": "ptictl stat --json -- true",
         "audit": "ptictl audit --json",
         "hist": "ptictl hist --json -- true",
+        "read": f"cat {POLICY} {USE_INVPCID}",
+        "write-policy": f"echo deferred >{POLICY}",
+        "write-invpcid": f"echo N >{USE_INVPCID}",
+        "read-again": f"cat {POLICY} {USE_INVPCID}",
     }
 
+    def test_the_knobs_can_be_read_and_not_written(self):
+        self.assertEqual(self.done["read"], (0, "[auto] invpcid deferred ranged\nY\n", ""))
+        self.refused("write-policy", 1, "Operation not permitted")
+        self.refused("write-invpcid", 1, "Operation not permitted")
+        self.assertEqual(self.done["read-again"], self.done["read"])
+        self.assertEqual(self.setting("flush"), "auto: the default")
+
     def test_lockdown_is_named(self):
-        self.assertRegex(self.setting("flush"), r"^None: kernel lockdown \(integrity\)")
         self.refused("set", 4, "kernel lockdown (integrity)")
         self.refused("compare", 4, "kernel lockdown (integrity)")
 
@@ -447,13 +487,22 @@ class Exempt(Guest):
     machine = Machine(kernel="debug", append="pti_exempt=yes pti_exempt=on")
     commands = {
         "none": "ptictl status --json",
+        "audit-none": "ptictl audit --json",
         "runs": "ptictl exempt -- sh -c 'read line </proc/self/arch_status; echo $line; exit 7'",
         "itself": "ptictl exempt -- ptictl status --json",
+        "micro": f"ptictl exempt -- {BENCH} --json getppid fork exec gtod-int80 gtod-vdso32",
+        "child-bench": "ptictl exempt -- ptictl bench --json --runs 1 -- true",
+        "child-stat": "ptictl exempt -- ptictl stat --json -- true",
+        "child-hist": "ptictl exempt -- ptictl hist --json -- true",
+        "machine-stat": "ptictl exempt -- ptictl stat --json --seconds 0.01",
+        "child-compare": f"ptictl exempt -- {compare('auto,auto', 'true')}",
         "server": """as-service ptictl exempt -- sleep 1000 >/dev/null 2>&1 &
             until grep -q '^Name:.sleep' /proc/$!/status; do :; done
             echo $!; grep ^Cap[PEA] /proc/$!/status""",
         "listed": f"{NOBODY} 'ptictl status --json'",
         "text": "ptictl status",
+        "audit-one": "ptictl audit --json",
+        "audit-text": "ptictl audit",
         "headless": """ptictl exempt -- headless >/dev/null 2>&1 &
             until grep -q '^State:.Z' /proc/$!/status; do :; done
             echo $! >&2; ptictl status --json; kill $!""",
@@ -473,6 +522,15 @@ class Exempt(Guest):
         self.assertIs(self.json("itself")["machine"]["exempted"], True)
         self.assertIs(self.json("none")["machine"]["exempted"], False)
 
+    def test_what_runs_after_an_exec_is_not_recorded_as_exempt(self):
+        for name in ("child-bench", "child-stat", "child-hist", "child-compare"):
+            self.assertIs(self.json(name)["machine"]["exempted"], False, name)
+            self.assertIn("does not inherit ptictl's exemption", self.done[name].err)
+        self.assertIs(self.json("machine-stat")["machine"]["exempted"], False)
+        self.assertIs(self.json("micro")["machine"]["exempted"], True)
+        self.assertEqual(list(self.skips("micro")), ["exec", "gtod-int80", "gtod-vdso32"])
+        self.assertIn("would not be exempt", self.skips("micro")["gtod-int80"])
+
     def test_a_service_keeps_no_capability(self):
         self.assertEqual(re.findall(r"\t(\w+)", self.done["server"].out), 3 * [16 * "0"])
 
@@ -488,6 +546,14 @@ class Exempt(Guest):
     def test_status_lists_a_process_whose_first_thread_has_ended(self):
         process = {"pid": int(self.done["headless"].err), "uid": 0, "name": "headless"}
         self.assertIn(process, self.json("headless")["exempt_processes"])
+
+    def test_the_audit_counts_the_exempt(self):
+        none, one = self.json("audit-none"), self.json("audit-one")
+        self.assertRegex(none["summary"], "^ok: .*; 0 exempt processes have all of the kernel$")
+        self.assertRegex(one["summary"], "^ok: .*; 1 exempt process has all of the kernel$")
+        self.assertEqual(self.done["audit-text"].out.splitlines()[-1], one["summary"])
+        self.assertEqual(none["exempt_processes"], [])
+        self.assertEqual(one["exempt_processes"], self.json("listed")["exempt_processes"])
 
     def test_the_audit_knows_its_reader(self):
         self.assertEqual(self.done["audit"].status, 1)
@@ -520,11 +586,30 @@ class Amd(Guest):
 
 class Off(Guest):
     machine = Machine(append="pti_exempt=on pti=off")
-    commands = {"status": "ptictl status --json", "exempt": "ptictl exempt -- true"}
+    commands = {
+        "status": "ptictl status --json",
+        "exempt": "ptictl exempt -- true",
+        "audit": "ptictl audit",
+        "audit-json": "ptictl audit --json",
+    }
+
+    def test_the_audit_fails_with_meltdown(self):
+        line = "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel\n"
+        self.assertEqual(self.done["audit"], (1, line, ""))
+        self.assertIs(self.json("audit-json", 1)["ok"], False)
 
     def test_nothing_is_exempt(self):
         self.assertEqual(self.setting("exempt"), "off: PTI is off")
         self.refused("exempt", 3, "PTI is off")
+
+
+class Immune(Guest):
+    machine = Machine(cpu="epyc")
+    commands = {"audit": "ptictl audit"}
+
+    def test_the_audit_passes_without_pti(self):
+        line = "ok: PTI is off, and this CPU does not have Meltdown\n"
+        self.assertEqual(self.done["audit"], (0, line, ""))
 
 
 class Reasons(unittest.TestCase):

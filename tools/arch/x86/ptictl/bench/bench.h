@@ -20,6 +20,8 @@ struct bench_type {
 	const char *name, *summary;
 	long max_size;
 	bool takes_pages;
+	/* The timed code runs after an exec, and so without any exemption of ptictl's. */
+	bool execs;
 
 	/* Optional. It may set how many operations a batch can have at most. */
 	void (*setup)(const struct bench *bench, long *max_batch);
@@ -27,6 +29,8 @@ struct bench_type {
 	void (*prepare)(const struct bench *bench, long count);
 	/* Do @count operations, which may be 0, and check each. */
 	void (*run)(const struct bench *bench, long count);
+	/* Needed if setup() starts processes: make them end. */
+	void (*finish)(void);
 
 	/* If set, a fault in the first operation is a skip for this reason. */
 	const char *absent;

@@ -145,19 +145,27 @@ static void run_helper(const struct bench *bench, long count)
 	check(answer == ANSWER_DONE);
 }
 
+static void finish_helper(void)
+{
+	close(to_helper[1]);
+}
+
+#define IN_HELPER \
+	.execs = true, .setup = setup_helper, .run = run_helper, .finish = finish_helper
+
 const struct bench_type gtod_types[] = {
 	{
 		.name = "gtod-int80", .summary = "gettimeofday() by int 0x80, in a 32-bit program",
-		.setup = setup_helper, .run = run_helper, .variant = WAY_INT80,
+		IN_HELPER, .variant = WAY_INT80,
 	}, {
 		.name = "gtod-sysenter", .summary = "By SYSENTER, in a 32-bit program (Intel)",
-		.setup = setup_helper, .run = run_helper, .variant = WAY_SYSENTER,
+		IN_HELPER, .variant = WAY_SYSENTER,
 	}, {
 		.name = "gtod-syscall", .summary = "By SYSCALL",
 		.run = run_syscall,
 	}, {
 		.name = "gtod-syscall32", .summary = "By SYSCALL, in a 32-bit program (AMD)",
-		.setup = setup_helper, .run = run_helper, .variant = WAY_SYSCALL32,
+		IN_HELPER, .variant = WAY_SYSCALL32,
 	}, {
 		.name = "gtod-vsyscall", .summary = "By the emulated vsyscall page",
 		.setup = setup_call, .run = run_call, .variant = WAY_VSYSCALL,
@@ -170,7 +178,7 @@ const struct bench_type gtod_types[] = {
 		.setup = setup_call, .run = run_call, .variant = WAY_VDSO,
 	}, {
 		.name = "gtod-vdso32", .summary = "By the vDSO of a 32-bit program",
-		.setup = setup_helper, .run = run_helper, .variant = WAY_VDSO32,
+		IN_HELPER, .variant = WAY_VDSO32,
 	},
 	{ }
 };

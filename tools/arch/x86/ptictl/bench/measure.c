@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "../command.h"
+#include "../machine.h"
 #include "measure.h"
 
 #define MAX_BATCH	((long)BIT(30))
@@ -110,7 +111,8 @@ static void add_sample(const struct cost *cost, const struct cost *empty)
 					 outcome->batch;
 }
 
-static __noreturn void take_samples(const struct bench *bench, const struct plan *plan)
+/* @batch is the size that an earlier round chose, or 0. */
+static __noreturn void take_samples(const struct bench *bench, const struct plan *plan, long batch)
 {
 	const struct rlimit no_core = { };
 	long max_batch = MAX_BATCH, i;
@@ -119,13 +121,15 @@ static __noreturn void take_samples(const struct bench *bench, const struct plan
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &no_core);
 	signal(SIGPIPE, SIG_IGN);
+	if (bench->type->execs && is_exempt_itself())
+		bench_skip("it would not be exempt as ptictl is, for an exec ends that");
 	if (bench->type->setup)
 		bench->type->setup(bench, &max_batch);
 	run_batch(bench, 1);
 
-	outcome->batch = 1;
+	outcome->batch = batch ?: 1;
 	empty = best_batch(bench, 0, EMPTY_TRIES);
-	while (2 * outcome->batch <= max_batch &&
+	while (!batch && 2 * outcome->batch <= max_batch &&
 	       best_batch(bench, outcome->batch, 2).ns - empty.ns < plan->batch_ns)
 		outcome->batch *= 2;
 
@@ -133,6 +137,13 @@ static __noreturn void take_samples(const struct bench *bench, const struct plan
 		cost = run_batch(bench, outcome->batch);
 		if (i >= 0)
 			add_sample(&cost, &empty);
+	}
+
+	/* Unless they are waited for, the CPU time of its processes counts as other work. */
+	if (bench->type->finish) {
+		bench->type->finish();
+		while (wait(NULL) > 0)
+			;
 	}
 	outcome->state = MEASURED;
 	_exit(0);
@@ -153,20 +164,51 @@ static void explain_signal(const struct bench *bench, int sig)
 	snprintf(outcome->why, sizeof(outcome->why), "%s", why);
 }
 
-const struct outcome *measure_bench(const struct bench *bench, const struct plan *plan)
+struct outcome *new_outcomes(long count)
 {
+	size_t size = count * sizeof(struct outcome);
+	struct outcome *outcomes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+					MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	/* A benchmark that forks must not pay for the samples of the others. */
+	if (outcomes == MAP_FAILED || madvise(outcomes, size, MADV_DONTFORK))
+		die(STATUS_FAILED, "cannot map memory for %ld benchmarks: %m", count);
+	while (count--)
+		outcomes[count].state = MEASURED;
+	return outcomes;
+}
+
+static void add_outcome(struct outcome *total)
+{
+	int at, i;
+
+	total->state = outcome->state;
+	total->batch = outcome->batch;
+	memcpy(total->why, outcome->why, sizeof(total->why));
+	for (i = 0; i < outcome->samples.count; i++) {
+		at = total->samples.count++;
+		total->samples.values[at] = outcome->samples.values[i];
+		memcpy(total->events[at], outcome->events[i], sizeof(total->events[at]));
+	}
+}
+
+void measure_round(const struct bench *bench, const struct plan *plan, struct outcome *total)
+{
+	long batch = total->batch;
 	int status;
 	pid_t pid;
 
+	if (total->state != MEASURED)
+		return;
 	reset_outcome();
 	pid = fork();
 	if (!pid)
-		take_samples(bench, plan);
+		take_samples(bench, plan, batch);
 	if (pid < 0 || waitpid(pid, &status, 0) < 0)
 		die(STATUS_FAILED, "cannot start a benchmark: %m");
 	if (WIFSIGNALED(status))
 		explain_signal(bench, WTERMSIG(status));
-	return outcome;
+	add_outcome(total);
 }
 
 const struct outcome *measure_command(char **argv, const struct plan *plan)

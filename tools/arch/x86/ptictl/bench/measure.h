@@ -23,8 +23,13 @@ struct outcome {
 	double events[MAX_RUNS][NR_EVENTS];
 };
 
+/* @count outcomes without samples, for measure_round() to add to. */
+struct outcome *new_outcomes(long count);
+
+/* Take the plan's samples in a new process. After a skip or a failure, this does nothing. */
+void measure_round(const struct bench *bench, const struct plan *plan, struct outcome *total);
+
 /* The outcome is valid until the next call. A command that fails ends ptictl. */
-const struct outcome *measure_bench(const struct bench *bench, const struct plan *plan);
 const struct outcome *measure_command(char **argv, const struct plan *plan);
 
 /* The events of the sample that is nearest to the median. */

@@ -66,6 +66,11 @@ static void run_ring(const struct bench *bench, long count)
 	}
 }
 
+static void finish_ring(void)
+{
+	close(there);
+}
+
 static void reap(pid_t pid)
 {
 	int status = -1;
@@ -112,16 +117,17 @@ static void run_exec(const struct bench *bench, long count)
 const struct bench_type process_types[] = {
 	{
 		.name = "switch", .summary = "A round trip through pipes between two processes",
-		.takes_pages = true, .setup = setup_ring, .run = run_ring,
+		.takes_pages = true, .setup = setup_ring, .run = run_ring, .finish = finish_ring,
 	}, {
 		.name = "ring", .summary = "The same round N processes",
-		.max_size = MAX_RING, .takes_pages = true, .setup = setup_ring, .run = run_ring,
+		.max_size = MAX_RING, .takes_pages = true,
+		.setup = setup_ring, .run = run_ring, .finish = finish_ring,
 	}, {
 		.name = "fork", .summary = "Fork, exit and wait",
 		.run = run_fork,
 	}, {
 		.name = "exec", .summary = "Fork, run 'ptictl --version' and wait",
-		.setup = setup_exec, .run = run_exec,
+		.execs = true, .setup = setup_exec, .run = run_exec,
 	},
 	{ }
 };
