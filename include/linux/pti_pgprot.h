@@ -31,11 +31,11 @@ static inline pgprot_t pti_user_pgprot(pgprot_t prot)
 /*
  * For a kernel address. A protection that was taken from a VMA must not bring the
  * Global bit of pti_user_global=on along, which would put the page in user mode's
- * reach. A driver that asks for the bit itself keeps it, as its INVLPGs may need it.
+ * reach. Without PCID, no flush needs the bit.
  */
 static inline pgprot_t pti_kernel_pgprot(pgprot_t prot)
 {
-	return pti_user_global() && (pgprot_val(prot) & _PAGE_USER) ? pti_pgprot_local(prot) : prot;
+	return pti_user_global() ? pti_pgprot_local(prot) : prot;
 }
 
 #else

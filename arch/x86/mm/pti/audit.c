@@ -258,6 +258,8 @@ static void show_report(struct seq_file *m, const struct row *rows, bool process
 
 static const char *verdict_without_pti(bool hidden)
 {
+	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN) && cpu_feature_enabled(X86_FEATURE_XENPV))
+		return "FAIL: this CPU has Meltdown, and only Xen can isolate a PV guest";
 	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN))
 		return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
 	if (hidden)

@@ -3,13 +3,13 @@
  * Who may reach into an exempt process. Whoever steers one can read all memory.
  *
  * Invariant: being its user is never enough. To others it is like a process that is
- * not dumpable, whatever PR_SET_DUMPABLE says, and control takes CAP_SYS_RAWIO too.
+ * not dumpable, whatever PR_SET_DUMPABLE says. To attach takes CAP_SYS_RAWIO too.
  *
  * The dumpable flag itself is left alone. Clearing it would give the files of
  * /proc/self to root, and a program that reads its own would then fail.
  */
-#include <linux/capability.h>
 #include <linux/binfmts.h>
+#include <linux/capability.h>
 #include <linux/pti_grant.h>
 #include <linux/ptrace.h>
 #include <linux/sched/coredump.h>

@@ -20,9 +20,11 @@
 /* No isolated mm has been loaded on this CPU since pti_exempt_barrier(). */
 DEFINE_PER_CPU(bool, pti_predictor_clean);
 
+/* Even the mode that always issues one misses an exec, as in a vfork() of this process. */
 void pti_exempt_barrier(void)
 {
-	if (static_branch_likely(&switch_mm_cond_ibpb))
+	if (static_branch_likely(&switch_mm_cond_ibpb) ||
+	    static_branch_unlikely(&switch_mm_always_ibpb))
 		indirect_branch_prediction_barrier();
 	this_cpu_write(pti_predictor_clean, true);
 }

@@ -17,6 +17,7 @@
  * A dash is a policy that cannot be selected. The kPCID gets an INVLPG for each
  * page, except that "auto" flushes all of it for over KPCID_CEILING pages.
  * An exempt mm always gets the INVLPGs, as its kPCID holds its working set too.
+ * So does every mm beside an out-of-tree module, which may have made a page Global.
  *
  * Under any policy, tlb.c flushes both whole above tlb_single_page_flush_ceiling.
  */
@@ -33,6 +34,7 @@
 #include <asm/tlb.h>
 
 #include "debugfs.h"
+#include "foreign.h"
 #include "param.h"
 
 /*
@@ -81,7 +83,8 @@ static void flush_kpcid(const struct flush_tlb_info *f, unsigned long pages, enu
 {
 	unsigned long addr, stride = BIT(f->stride_shift);
 
-	if (pages > KPCID_CEILING && p == FLUSH_AUTO && !pti_exempt_loaded()) {
+	if (pages > KPCID_CEILING && p == FLUSH_AUTO && !pti_exempt_loaded() &&
+	    !pti_foreign_code()) {
 		pti_flush_kpcid();
 		this_cpu_inc(nr_kpcid_flushes);
 		return;

@@ -22,7 +22,6 @@
  */
 #include <linux/init.h>
 #include <linux/mm.h>
-#include <linux/panic.h>
 #include <linux/pti_vunmap.h>
 #include <linux/smp.h>
 
@@ -30,6 +29,7 @@
 #include <asm/tlb.h>
 
 #include "debugfs.h"
+#include "foreign.h"
 
 DEFINE_PER_CPU(unsigned long, pti_stale_kpcids);
 static_assert(TLB_NR_DYN_ASIDS < BITS_PER_LONG);
@@ -55,16 +55,13 @@ static DEFINE_PER_CPU(unsigned long, nr_refreshes);
  *   fixmap, vsyscall page, alias area              user-mapped or Global in part
  *
  * The direct entry has the TSS user-mapped at its per-CPU address, but by page
- * tables of its own that never change.
- *
- * An out-of-tree module may write page tables by itself. It can map an address for
- * user mode, or make a Global entry and clear it again, and leave no trace but in
- * the TLB. The taint is set before any of its code runs.
+ * tables of its own that never change. An out-of-tree module may have mapped any
+ * address for user mode.
  */
 static bool kernel_only(unsigned long start, unsigned long end, unsigned long low,
 			unsigned long high)
 {
-	if (start < end && !test_taint(TAINT_OOT_MODULE) &&
+	if (start < end && !pti_foreign_code() &&
 	    ((start >= low && end <= high) || (start >= MODULES_VADDR && end <= MODULES_END)))
 		return true;
 

@@ -112,10 +112,11 @@ static int note_entry(pte_t *pte, unsigned long addr, void *data)
 	return 0;
 }
 
-/* Here the driver does not ask for the Global bit. It only uses the VMA's protection. */
+/* Here the driver does not ask for the Global bit. It adapts the VMA's protection. */
 static int map_in_kernel(struct vm_area_struct *vma)
 {
-	void *addr = vmap(&lent_page, 1, VM_MAP, vma->vm_page_prot);
+	pgprot_t prot = __pgprot(pgprot_val(vma->vm_page_prot) & ~_PAGE_USER);
+	void *addr = vmap(&lent_page, 1, VM_MAP, prot);
 	unsigned int level;
 
 	if (!addr)

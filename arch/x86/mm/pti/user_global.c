@@ -28,6 +28,7 @@
 #define pr_fmt(fmt) "x86/pti: " fmt
 
 #include <linux/init.h>
+#include <linux/module.h>
 #include <linux/pgtable.h>
 #include <linux/printk.h>
 #include <linux/string_choices.h>
@@ -36,6 +37,7 @@
 #include <asm/tlbflush.h>
 
 #include "debugfs.h"
+#include "foreign.h"
 #include "param.h"
 
 DEFINE_STATIC_KEY_FALSE_RO(pti_user_global_key);
@@ -97,6 +99,16 @@ static void __init use_native_remote_flush(void)
 #endif
 }
 
+/* Nothing can stop a module from flushing user pages by a CR3 write, or see that it does. */
+static int check_module(struct notifier_block *block, unsigned long state, void *module)
+{
+	if (pti_foreign_code())
+		pr_warn_once("pti_user_global=on is unsafe if an out-of-tree module writes CR3\n");
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_checker = { .notifier_call = check_module };
+
 /* Call after setup_pcid() and the hypervisor's set-up, and before alternatives are applied. */
 void __init pti_user_global_init(void)
 {
@@ -113,10 +125,13 @@ void __init pti_user_global_init(void)
 	use_native_remote_flush();
 }
 
-static int __init pti_user_global_debugfs_init(void)
+static int __init pti_user_global_late_init(void)
 {
+	if (pti_user_global())
+		register_module_notifier(&module_checker);
+
 	pti_show_setting("user_global", str_on_off(pti_user_global()));
 	pti_add_stat("user_global_flushes", &nr_flushes);
 	return 0;
 }
-late_initcall(pti_user_global_debugfs_init);
+late_initcall(pti_user_global_late_init);

@@ -29,6 +29,7 @@ class Config:
     compiler: str = "gcc"
     source: str = "debian"
     boots: bool = False
+    append: str = ""
 
     def fragment(self) -> str:
         pairs = (option.split("=", 1) for option in self.options)
@@ -42,7 +43,7 @@ def load(path: Path) -> list[Config]:
     configs = []
     for name, table in datafile.load(path).items():
         where = f"{path.name}: {name}"
-        datafile.check_keys(table, where, ["options"], ["compiler", "source", "boots"])
+        datafile.check_keys(table, where, ["options"], ["compiler", "source", "boots", "append"])
         config = Config(name, **{**table, "options": table["options"].split()})
         datafile.one_of(f"{where}: compiler", config.compiler, ("gcc", "clang"))
         datafile.one_of(f"{where}: source", config.source, ("debian", "plain"))
@@ -80,7 +81,7 @@ def config_job(plan: Matrix, config: Config) -> Job:
             return [built]
         boots = [
             smoke_test(plan, f"{config.name} {mode}".strip(), output, mode, logs / str(number))
-            for number, mode in enumerate(plan.modes)
+            for number, mode in enumerate([config.append] if config.append else plan.modes)
         ]
         return [built, *boots]
 

@@ -33,7 +33,7 @@ KERNELS = {
 FIRMWARES = ("bios", "uefi")
 OVMF = Path("/usr/share/OVMF")
 EFER_LMA = 1 << 10
-TEST_MODULE = BUILD / "test_lean_pti.ko"
+MODULES = (BUILD / "test_lean_pti.ko", BUILD / "foreign.ko")
 # On a busy host the timer can miss the kernel's check of it, which then panics.
 BASE_CMDLINE = "console=ttyS0 no_timer_check panic=-1 oops=panic panic_on_warn=1"
 
@@ -62,6 +62,7 @@ class Machine:
     append: str = ""
     accel: str = "tcg"
     smp: int = 2
+    threads: int = 1
     memory: str = "768M"
     properties: str = ""
     firmware: str = "bios"
@@ -119,7 +120,8 @@ def qemu_command(machine: Machine) -> list[str]:
     return [
         *(qemu_binary(), "-L", "/usr/share/qemu", "-L", "/usr/share/seabios"),
         *("-machine", "pc", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
-        *(*ACCELS[machine.accel], "-cpu", cpu, "-smp", str(machine.smp), "-m", machine.memory),
+        *(*ACCELS[machine.accel], "-cpu", cpu, "-m", machine.memory),
+        *("-smp", f"{machine.smp},threads={machine.threads}"),
     ]
 
 
@@ -142,7 +144,7 @@ def write_initramfs(folder: Path, files: dict[str, bytes], extra: Path | None) -
 def lab_files(machine: Machine, command: str | None) -> dict[str, bytes]:
     files = {} if command is None else {"command": os.fsencode(command) + b"\n"}
     if machine.kernel == "default":
-        files[TEST_MODULE.name] = TEST_MODULE.read_bytes()
+        files |= {module.name: module.read_bytes() for module in MODULES}
     return files
 
 

@@ -14,7 +14,7 @@ from .guest import Machine, Transcript
 from .results import Result, check, guest_trouble, parse_kselftest
 
 AXES = [field.name for field in dataclasses.fields(Machine)]
-RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout", "stress", "restarts"]
+RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout", "stress", "restarts", "taint"]
 
 # What follows this line is the command's, even if it looks like the runner's.
 END_OF_TESTS = "The selftests have ended."
@@ -42,6 +42,7 @@ class Cell:
     timeout: int = 600
     stress: bool = False
     restarts: bool = False
+    taint: int = 0
 
     @property
     def name(self) -> str:
@@ -50,7 +51,7 @@ class Cell:
         for axis in AXES:
             value = getattr(self.machine, axis)
             if axis != "cpu" and value != getattr(plain, axis):
-                parts.append(f"{axis}={value}" if axis in ("pti", "smp") else value)
+                parts.append(f"{axis}={value}" if axis in ("pti", "smp", "threads") else value)
         return re.sub(r"[^\w=.+-]+", "_", ".".join(parts))
 
     def script(self) -> str:
@@ -114,7 +115,7 @@ class Matrix:
         return self.judge(cell, transcript)
 
     def judge(self, cell: Cell, transcript: Transcript) -> list[Result]:
-        trouble = guest_trouble(transcript)
+        trouble = guest_trouble(transcript, cell.taint)
         want, got = guest.cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
         if not trouble and got != want:
             trouble = f"CPU={cell.machine.cpu} should be '{want}', but the guest saw '{got}'"
@@ -164,6 +165,7 @@ def load_cells(table: datafile.Table, where: str, modes: list[str]) -> list[Cell
             timeout=table.get("timeout", Cell.timeout),
             stress=table.get("stress", False),
             restarts=table.get("restarts", False),
+            taint=table.get("taint", 0),
         )
         for machine in machines
     ]

@@ -27,7 +27,8 @@ class Mutant:
     file: str
     old: str
     new: str
-    cell: Cell
+    # None if the build must stop
+    cell: Cell | None
     killed_by: str
     # A run that must not notice, to show what the kill depends on
     control: Cell | None
@@ -62,7 +63,7 @@ def load(path: Path) -> list[Mutant]:
                 file=table["file"],
                 old=table["old"],
                 new=table["new"],
-                cell=load_run(run, "run", where),
+                cell=load_run(run, "run", where) if run else None,
                 killed_by=table["killed_by"],
                 control=load_run(control, "control", where) if control else None,
             )
@@ -93,21 +94,24 @@ class Workshop:
         self.baselines: dict[Cell, list[Result]] = {}
         self.lock = threading.Lock()
 
-    def build(self, mutant: Mutant) -> Path:
+    def run_build(self, mutant: Mutant, *args: str) -> subprocess.CompletedProcess[str]:
         try:
             text = mutant.mutate((BUILD / "linux" / mutant.file).read_text())
         except OSError as error:
             raise LabError(f"it no longer applies: {error}") from error
         slot = self.slots.get()
         try:
-            argv = [str(TOP / "scripts/build-mutant"), str(slot), mutant.cell.machine.kernel]
-            done = subprocess.run([*argv, mutant.file], input=text, capture_output=True, text=True)
+            argv = [str(TOP / "scripts/build-mutant"), str(slot), mutant.file, *args]
+            return subprocess.run(argv, input=text, capture_output=True, text=True)
         finally:
             self.slots.put(slot)
+
+    def build(self, mutant: Mutant, kernel: str) -> Path:
+        done = self.run_build(mutant, kernel, "--accept")
         if done.returncode:
             raise LabError(f"it does not build:\n{done.stderr}")
         image = Path(done.stdout.strip())
-        if filecmp.cmp(image, KERNELS[mutant.cell.machine.kernel], shallow=False):
+        if filecmp.cmp(image, KERNELS[kernel], shallow=False):
             raise LabError("it builds into the unchanged kernel")
         return image
 
@@ -119,10 +123,17 @@ class Workshop:
             if result.outcome == "fail":
                 raise LabError(f"its run fails without it: {result.name}: {result.detail}")
 
+    def test_build(self, mutant: Mutant) -> Result:
+        done = self.run_build(mutant, "default")
+        errors = [line.strip() for line in done.stderr.splitlines() if "error" in line]
+        return verdict(mutant, [check("build", not done.returncode, line) for line in errors])
+
     def test(self, mutant: Mutant, logs: Path) -> list[Result]:
         logs.mkdir(parents=True, exist_ok=True)
         try:
-            image = self.build(mutant)
+            if not mutant.cell:
+                return [self.test_build(mutant)]
+            image = self.build(mutant, mutant.cell.machine.kernel)
             self.check_baseline(mutant.cell, logs / "unchanged")
         except LabError as error:
             return [Result("error, and no kill", "fail", str(error))]

@@ -33,7 +33,7 @@ def check(name: str, passed: bool, detail: str) -> Result:
     return Result(name, "pass") if passed else Result(name, "fail", detail)
 
 
-def guest_trouble(transcript: Transcript) -> str | None:
+def guest_trouble(transcript: Transcript, taint: int = 0) -> str | None:
     """Say what went wrong with the guest itself, whatever its command did."""
     if found := KERNEL_TROUBLE.search(transcript.console):
         return found[1].strip()
@@ -46,7 +46,7 @@ def guest_trouble(transcript: Transcript) -> str | None:
     ending = transcript.ending()
     if not ending:
         return "the guest stopped before its command ended"
-    if ending[1]:
+    if ending[1] & ~taint:
         return f"the kernel is tainted ({ending[1]})"
     return None
 

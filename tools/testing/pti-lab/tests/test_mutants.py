@@ -52,6 +52,13 @@ class Verdicts(unittest.TestCase):
     def test_build_failure_is_an_error(self):
         self.assertRegex(verdict(build_status=1), "(?s)^fail error.*a compiler error")
 
+    def test_one_without_a_run_must_stop_the_build(self):
+        stops = dataclasses.replace(MUTANT, cell=None, killed_by="build: a compiler*")
+        self.assertEqual(verdict(stops, build_status=1), "pass killed: build: a compiler error")
+        self.assertEqual(verdict(stops), "fail killed: it survived")
+        other = dataclasses.replace(stops, killed_by="build: has changed")
+        self.assertRegex(verdict(other, build_status=1), "^fail killed: only by")
+
     def test_unchanged_kernel_is_an_error(self):
         self.assertRegex(verdict(image=BUILD / "bzImage"), "^fail error.*unchanged kernel")
 

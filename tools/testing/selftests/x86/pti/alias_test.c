@@ -6,6 +6,7 @@
 
 #include "../../kselftest_harness.h"
 #include "lib/kcore.h"
+#include "lib/module.h"
 #include "lib/samples.h"
 #include "lib/system.h"
 #include "lib/tables.h"
@@ -34,7 +35,10 @@ FIXTURE_SETUP(alias)
 	walk_symbols(note_symbol);
 }
 
-FIXTURE_TEARDOWN(alias) {}
+FIXTURE_TEARDOWN(alias)
+{
+	unload_test_module();
+}
 
 TEST_F(alias, has_symbols)
 {
@@ -78,6 +82,30 @@ TEST_F(alias, refuses_breakpoints)
 		EXPECT_EQ(EINVAL, errno);
 		EXPECT_EQ(-1, open_breakpoint(symbols[i], HW_BREAKPOINT_RW, false));
 		EXPECT_EQ(EINVAL, errno);
+	}
+}
+
+static int check_as_text(uint64_t addr)
+{
+	char number[32];
+
+	snprintf(number, sizeof(number), "%#lx", addr);
+	return write_text(MODULE_DEBUGFS "readable_text", number);
+}
+
+/*
+ * perf's branch decoder reads 15 bytes at any address that kernel_text_address()
+ * accepts. User mode can choose that address, and unmapped pages follow these.
+ */
+TEST_F(alias, is_not_text_to_be_read)
+{
+	int i;
+
+	SKIP_IF(return, load_test_module());
+	EXPECT_EQ(0, check_as_text(kernel_symbol("entry_SYSCALL_64")));
+	for (i = 0; i < nr_symbols; i++) {
+		EXPECT_EQ(EFAULT, check_as_text(symbols[i]));
+		EXPECT_EQ(EFAULT, check_as_text(symbols[i] | (PAGE_SIZE - 1)));
 	}
 }
 

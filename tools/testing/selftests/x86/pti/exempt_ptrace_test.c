@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Taking control of an exempt process needs CAP_SYS_RAWIO. The target is this
- * program again, as the same user as the test, so that nothing else stands in the way.
- */
-#include <err.h>
+/* Taking control of an exempt process needs CAP_SYS_RAWIO, and so does keeping it. */
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -13,9 +8,10 @@
 #include "../../kselftest_harness.h"
 #include "lib/exempt.h"
 #include "lib/system.h"
+#include "lib/target.h"
 
 /* The program is not position-independent, so the target has this at the same address. */
-static char word;
+static long word;
 
 static int attach(pid_t pid)
 {
@@ -29,11 +25,8 @@ static int seize(pid_t pid)
 
 static int write_mem(pid_t pid)
 {
-	char path[64];
-	int fd;
+	int fd = open(proc_file(pid, "mem"), O_RDWR);
 
-	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
-	fd = open(path, O_RDWR);
 	return fd < 0 ? fd : pwrite(fd, &word, 1, (uintptr_t)&word) - 1;
 }
 
@@ -51,64 +44,9 @@ static int take_fd(pid_t pid)
 	return syscall(SYS_pidfd_getfd, pidfd, STDOUT_FILENO, 0) < 0 ? -1 : 0;
 }
 
-/* No capability stays in effect. With @keep, set_rawio() can bring that one back. */
-static void become_nobody(bool keep)
+static int trace_me(void)
 {
-	if (prctl(PR_SET_KEEPCAPS, keep) || setgid(NOBODY) || setuid(NOBODY) ||
-	    prctl(PR_SET_DUMPABLE, 1))
-		err(1, "cannot drop root");
-}
-
-/* Print the errno of PTRACE_TRACEME as one byte, if asked to, and wait for the end. */
-static int be_target(void)
-{
-	char byte = 0;
-
-	become_nobody(false);
-	/* The SIGSTOP of an attach could leave it stopped for good. */
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (write(STDOUT_FILENO, &byte, 1) == 1 && read(STDIN_FILENO, &byte, 1) == 1)
-		byte = ptrace(PTRACE_TRACEME, 0, 0, 0) ? errno : 0;
-	return 0;
-}
-
-struct target {
-	pid_t pid;
-	int to, from;
-};
-
-static int answer_of(const struct target *target)
-{
-	char byte;
-
-	if (read(target->from, &byte, 1) != 1)
-		errx(1, "the target has died");
-	return byte;
-}
-
-static struct target start_target(bool exempt)
-{
-	struct target target;
-	int to[2], from[2];
-
-	if (pipe2(to, O_CLOEXEC) || pipe2(from, O_CLOEXEC))
-		err(1, "pipe");
-	target = (struct target){ fork(), to[1], from[0] };
-	if (!target.pid) {
-		dup2(to[0], STDIN_FILENO);
-		dup2(from[1], STDOUT_FILENO);
-		if (!request_exemption(exempt))
-			execl("/proc/self/exe", "target", NULL);
-		err(1, "cannot start the target");
-	}
-	close(from[1]);
-	answer_of(&target);
-	return target;
-}
-
-static int trace_me(const struct target *target)
-{
-	return write(target->to, "", 1) == 1 ? answer_of(target) : -1;
+	return ptrace(PTRACE_TRACEME, 0, 0, 0);
 }
 
 FIXTURE(control) {};
@@ -126,11 +64,6 @@ FIXTURE_VARIANT_ADD(control, pidfd_getfd)	{ take_fd, EPERM };
 
 FIXTURE_SETUP(control) {}
 FIXTURE_TEARDOWN(control) {}
-
-static int error_of(int result)
-{
-	return result ? errno : 0;
-}
 
 TEST_F(control, as_the_same_user)
 {
@@ -161,29 +94,46 @@ TEST(traceme_needs_a_capable_parent)
 	struct target isolated = start_target(false), exempt = start_target(true);
 
 	set_rawio(false);
-	EXPECT_EQ(0, trace_me(&isolated));
-	EXPECT_EQ(EPERM, trace_me(&exempt));
+	EXPECT_EQ(0, ask(&isolated));
+	EXPECT_EQ(EPERM, ask(&exempt));
 	set_rawio(true);
-	EXPECT_EQ(0, trace_me(&exempt));
+	EXPECT_EQ(0, ask(&exempt));
 }
 
-/* As ps and top do */
-TEST(looking_needs_no_capability)
+/* Attach with the capability, and write without it. */
+static int poke_later(pid_t pid)
 {
-	struct target exempt = start_target(true);
-	char path[64];
-
+	set_rawio(true);
+	if (attach(pid) || waitpid(pid, NULL, 0) != pid)
+		return -1;
 	set_rawio(false);
-	snprintf(path, sizeof(path), "/proc/%d/maps", exempt.pid);
-	EXPECT_NE(NULL, strstr(read_text(path) ?: "", "r-xp"));
+	return error_of(ptrace(PTRACE_POKEDATA, pid, &word, 0));
+}
+
+TEST(tracer_must_keep_the_capability)
+{
+	struct target isolated = start_target(false), exempt = start_target(true);
+
+	EXPECT_EQ(0, poke_later(isolated.pid));
+	EXPECT_EQ(EPERM, poke_later(exempt.pid));
+	set_rawio(true);
+	EXPECT_EQ(0, ptrace(PTRACE_POKEDATA, exempt.pid, &word, 0));
+}
+
+TEST(open_mem_file_is_no_use_to_others)
+{
+	int isolated = open(proc_file(start_target(false).pid, "mem"), O_RDWR);
+	int exempt = open(proc_file(start_target(true).pid, "mem"), O_RDWR);
+
+	EXPECT_EQ(1, pwrite(exempt, &word, 1, (uintptr_t)&word));
 	become_nobody(false);
-	EXPECT_STREQ("yes", exemption_of(exempt.pid));
+	EXPECT_EQ(1, pwrite(isolated, &word, 1, (uintptr_t)&word));
+	EXPECT_EQ(EACCES, error_of(pwrite(exempt, &word, 1, (uintptr_t)&word)));
 }
 
 int main(int argc, char **argv)
 {
-	if (argc && !strcmp(argv[0], "target"))
-		return be_target();
+	serve_if_target(argv, trace_me);
 	if (why_no_exemptions())
 		ksft_exit_skip("%s\n", why_no_exemptions());
 	return test_harness_run(argc, argv);
