@@ -7,13 +7,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "lib/system.h"
 
-#define MANY	3000
+#define MANY	1000
 
 static long longest;
 static bool done;
@@ -58,22 +57,33 @@ static long longest_wait(void)
 	return longest;
 }
 
+static int wait_for_the_end(void *unused)
+{
+	return pause();
+}
+
 int main(void)
 {
-	long few = longest_wait(), many;
-	int i, pid;
+	static char stacks[MANY][2 * PAGE_SIZE] __attribute__((aligned(16)));
+	long few, many;
+	int pids[MANY], i;
 
+	/* Timers are coarse until the kernel has calibrated the TSC. */
+	sleep(3);
+	few = longest_wait();
+	if (few > 1000000)
+		errx(1, "the wait is %ld instructions without any other process", few);
+
+	/* These are processes, but share one mm, which makes them quick to emulate. */
 	for (i = 0; i < MANY; i++) {
-		pid = fork();
-		if (pid < 0)
-			err(1, "fork");
-		if (!pid) {
-			prctl(PR_SET_PDEATHSIG, SIGKILL);
-			pause();
-		}
+		pids[i] = clone(wait_for_the_end, stacks[i] + sizeof(stacks[i]), CLONE_VM, NULL);
+		if (pids[i] < 0)
+			err(1, "clone");
 	}
 	sleep(1);
 	many = longest_wait();
+	for (i = 0; i < MANY; i++)
+		kill(pids[i], SIGKILL);
 
 	printf("report: the longest wait is %ld instructions, and %ld with %d more processes\n",
 	       few, many, MANY);
