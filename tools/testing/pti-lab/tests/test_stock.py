@@ -27,6 +27,7 @@ NEW_USES = {
     "entry_addresses": "wrmsrl(MSR_LSTAR, entry);",
     "text_addresses": "if (__kernel_text_address(ip))",
     "user_mappings": "pti_clone_pgtable(start, end, level);",
+    "page_flushes": "flush_tlb_one_kernel(addr);",
     "predictor": "clear_thread_flag(TIF_SPEC_IB);",
     "dumpable": "if (get_dumpable(mm) != SUID_DUMP_USER)",
 }
