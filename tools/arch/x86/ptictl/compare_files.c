@@ -10,6 +10,8 @@
 
 /* Other work is worth a word from this share of the CPUs' time on. */
 #define NOTABLY_BUSY	0.05
+/* The share that is assumed where a machine was not quiet, and nothing says how busy */
+#define ASSUMED_BUSY	0.75
 
 /* The files of side A, and from @first_b on those of side B */
 static struct stored *files;
@@ -18,9 +20,23 @@ static int nr_files, first_b;
 /* Whether each file counts as one sample */
 static bool ranked;
 
+/* Whether any file has unsteady samples */
+static bool unsteady;
+
 static const char *side_of(int file)
 {
 	return file < first_b ? "A" : "B";
+}
+
+/*
+ * A load that lasts for a whole run can leave its samples steady. So a file that does
+ * not say how busy the machine was passes for quiet only if all the files are steady.
+ */
+static double busy_of(int file)
+{
+	if (!isnan(files[file].busy))
+		return files[file].busy;
+	return unsteady ? ASSUMED_BUSY : 0;
 }
 
 /* A run that counted twice would pass for two that agree. */
@@ -53,8 +69,10 @@ static void load_files(const struct options *opt)
 		die(STATUS_USAGE, "a side has over %d files", MAX_RUNS);
 
 	files = resize(NULL, nr_files, sizeof(*files));
-	for (i = 0; i < nr_files; i++)
+	for (i = 0; i < nr_files; i++) {
 		stored_load(&files[i], opt->args[i]);
+		unsteady |= !files[i].steady;
+	}
 	if (nr_files > 2)
 		refuse_repeats();
 }
@@ -142,7 +160,7 @@ static void record_files(struct json *result)
 		element = json_add(list, NULL, JSON_OBJECT);
 		json_add_string(element, "path", files[i].path);
 		json_add_string(element, "side", side_of(i));
-		json_add_number(element, "busy", files[i].conditions.busy);
+		json_add_number(element, "busy", files[i].busy);
 		json_add_alias(element, "machine", files[i].machine);
 	}
 	json_add_alias(result, "differences", differences_of(first_b));
@@ -183,7 +201,7 @@ static void compare_one(const struct json *name, int nr_changes, struct json *el
 	b = a + first_b;
 	for (i = 0; i < nr_files; i++) {
 		stored_samples(&files[i], name->key, &samples);
-		a[i] = summarize_run(&samples, &files[i].conditions);
+		a[i] = summarize_run(&samples, busy_of(i));
 	}
 	change = ranked ? change_by_ranks(a, first_b, b, nr_b, nr_changes) :
 			  change_by_allowance(a, first_b, b, nr_b);
@@ -214,11 +232,12 @@ static void print_notes(int nr_changes)
 		       "  ptictl compare A... --vs B...\n", runs_needed(nr_changes));
 
 	for (i = 0; i < nr_files; i++) {
-		if (files[i].conditions.busy >= NOTABLY_BUSY)
+		if (files[i].busy >= NOTABLY_BUSY)
 			printf("Other work took %.0f%% of the CPU time during %s.\n",
-			       100 * files[i].conditions.busy, files[i].path);
-		else if (isnan(files[i].conditions.busy))
-			printf("%s does not say how busy the machine was.\n", files[i].path);
+			       100 * files[i].busy, files[i].path);
+		else if (isnan(files[i].busy))
+			printf("%s does not say how busy the machine was. The samples suggest %s.\n",
+			       files[i].path, unsteady ? "a busy one" : "a quiet one");
 	}
 	for (i = 0; i < nr_files; i++) {
 		if (!result_caveat(files[i].result) || result_caveat(files[i].result) == caveat)

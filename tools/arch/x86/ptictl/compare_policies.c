@@ -11,6 +11,7 @@
 
 #include "command.h"
 #include "knobs.h"
+#include "load.h"
 #include "result.h"
 
 #define DEFAULT_RUNS	15
@@ -213,6 +214,7 @@ enum status cmd_compare_policies(const struct options *opt)
 	long runs = opt->runs < 0 ? DEFAULT_RUNS : opt->runs;
 	struct policies policies;
 	struct json *result;
+	struct load start;
 	bool restored;
 	int fd, i;
 
@@ -231,10 +233,13 @@ enum status cmd_compare_policies(const struct options *opt)
 	result = result_here("compare", opt->command);
 	start_guard(current_policies().current, fd);
 	catch_signals();
+	start = load_read();
 	run_rounds(opt, runs);
 	restored = restore_policy();
 
 	if (opt->json) {
+		/* The pairs need no allowance for other work, but a comparison of files does. */
+		json_add_number(result, "busy", load_since(&start, true));
 		record_sides(result);
 		result_print(result);
 	} else {

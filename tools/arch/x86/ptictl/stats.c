@@ -16,6 +16,8 @@
 #define SAME		1.1
 /* The factor by which two runs on a quiet machine are taken to differ */
 #define RUN_TO_RUN	1.03
+/* On a quiet machine the samples, less a tenth at each end, lie within this factor. */
+#define STEADY		1.1
 /* Beyond this share the run says next to nothing, and the bound must stay finite. */
 #define MOST_BUSY	0.99
 
@@ -133,29 +135,26 @@ int runs_needed(int nr_changes)
 	return n;
 }
 
-void note_scatter(struct conditions *conditions, const struct samples *samples)
+bool is_steady(const struct samples *samples)
 {
-	conditions->scatter = fmax(conditions->scatter,
-				   quantile(samples, 0.75) / quantile(samples, 0.25));
+	return quantile(samples, 0.9) <= STEADY * quantile(samples, 0.1);
 }
 
-struct run summarize_run(const struct samples *samples, const struct conditions *conditions)
+struct run summarize_run(const struct samples *samples, double busy)
 {
 	return (struct run){
 		.count = samples->count,
 		.median = quantile(samples, 0.5),
 		.low = quantile(samples, 0.25),
 		.high = quantile(samples, 0.75),
-		.conditions = *conditions,
+		.busy = busy,
 	};
 }
 
 /* Work that takes half of the CPU time can double a time, by sharing the CPU or its core. */
-static double slowdown(const struct conditions *conditions)
+static double slowdown(const struct run *run)
 {
-	if (isnan(conditions->busy))
-		return fmax(conditions->scatter, 1);
-	return 1 / (1 - fmin(conditions->busy, MOST_BUSY));
+	return 1 / (1 - fmin(run->busy, MOST_BUSY));
 }
 
 static struct samples medians_of(const struct run *runs, int count)
@@ -179,7 +178,7 @@ static double usual_slowdown(const struct run *runs, int count)
 	struct samples slowdowns = { .count = count };
 
 	while (count--)
-		slowdowns.values[count] = slowdown(&runs[count].conditions);
+		slowdowns.values[count] = slowdown(&runs[count]);
 	return quantile(&slowdowns, 0.5);
 }
 
@@ -208,7 +207,7 @@ static bool find_bounds(const struct run *runs, int count, double *least, double
 	for (i = 0; i < count; i++) {
 		if (runs[i].count < FEWEST_SAMPLES)
 			return false;
-		lows[i] = runs[i].low / slowdown(&runs[i].conditions);
+		lows[i] = runs[i].low / slowdown(&runs[i]);
 		highs[i] = runs[i].high;
 	}
 	qsort(lows, count, sizeof(*lows), compare_doubles);

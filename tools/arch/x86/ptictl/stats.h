@@ -24,26 +24,21 @@ struct change {
 	double ratio, low, high;
 };
 
-/* What a run shows of the machine's state */
-struct conditions {
-	/* The share of CPU time that went to other work, or NaN */
-	double busy;
-	/* The most that any of its timings varied, as a ratio of times. It starts as 0. */
-	double scatter;
-};
-
 /* One timing of one run of ptictl. Most of its samples lie from @low to @high. */
 struct run {
 	int count;
 	double median, low, high;
-	struct conditions conditions;
+	/* The share of CPU time that went to other work */
+	double busy;
 };
 
 /* The value that @fraction of the samples lie below. */
 double quantile(const struct samples *samples, double fraction);
 
-void note_scatter(struct conditions *conditions, const struct samples *samples);
-struct run summarize_run(const struct samples *samples, const struct conditions *conditions);
+/* Whether the samples lie as close together as those of a quiet machine do. */
+bool is_steady(const struct samples *samples);
+
+struct run summarize_run(const struct samples *samples, double busy);
 
 /* Here and below, a side has 1 to MAX_RUNS runs. */
 double median_of_runs(const struct run *runs, int count);

@@ -59,7 +59,7 @@ void stored_load(struct stored *file, const char *path)
 	struct samples samples;
 	struct json *timing;
 	const char *name;
-	int count = 0;
+	int count = 0, steady = 0, unsteady = 0;
 
 	*file = (struct stored){ .path = path, .result = result_load(path) };
 	file->timings = json_get(file->result, "timings", JSON_ARRAY);
@@ -69,7 +69,7 @@ void stored_load(struct stored *file, const char *path)
 	file->machine = json_get(file->result, "machine", JSON_OBJECT);
 	if (!file->machine)
 		die(STATUS_FAILED, "%s has no \"machine\"", path);
-	file->conditions.busy = load_busy(file);
+	file->busy = load_busy(file);
 
 	for (timing = file->timings->first; timing; timing = timing->next) {
 		if (++count > MAX_TIMINGS)
@@ -81,6 +81,10 @@ void stored_load(struct stored *file, const char *path)
 		if (stored_lacks(file, timing->key))
 			continue;
 		stored_samples(file, timing->key, &samples);
-		note_scatter(&file->conditions, &samples);
+		if (is_steady(&samples))
+			steady++;
+		else
+			unsteady++;
 	}
+	file->steady = steady > unsteady;
 }

@@ -11,8 +11,10 @@ struct stored {
 	/* The elements of "timings". Each has been given a key that no other has. */
 	struct json *timings;
 	struct json_index by_name;
-	/* What the file shows of the machine's state while it was made */
-	struct conditions conditions;
+	/* The share of CPU time that went to other work, or NaN if the file does not say */
+	double busy;
+	/* Whether most of its timings are steady */
+	bool steady;
 };
 
 /* Exits, and says why, unless all that a comparison reads from @path is valid. */

@@ -224,6 +224,7 @@ class Tuning(Guest):
         self.assertEqual(self.json("same")["changes"][0]["verdict"], "no difference")
         self.assertEqual(self.json("differs")["changes"][0]["verdict"], "slower")
         self.assertEqual(len(self.timings("differs")["deferred"]["samples_ns"]), 10)
+        self.assertLess(self.json("same")["busy"], 0.5)
 
     def test_the_old_policy_comes_back(self):
         self.assertIn("[invpcid]", self.done["restored"].out)

@@ -7,13 +7,14 @@ import math
 import random
 import subprocess
 import tempfile
-from itertools import pairwise
+from itertools import product
 from pathlib import Path
 
 from . import test_ptictl
 from .test_ptictl import SOURCE, STORED, ptictl, result
 
 VERDICTS = {"slower", "faster"}
+LOADS = ("build",)
 
 
 class Samples(ctypes.Structure):
@@ -122,6 +123,18 @@ class Runs(Case):
             self.assertEqual(self.table(runs, "AB")[1], [verdict])
         self.assertIn("Other work took 50% of the CPU time", self.versus(runs, "AB").stdout)
 
+    def test_without_a_record_of_the_load_all_files_must_be_steady(self):
+        calm, shaky = [100] * 9, [100] * 7 + [130] * 2
+        for a, time, verdict, machine in (
+            (calm, 120, "slower", "quiet"),
+            (shaky, 200, "inconclusive", "busy"),
+            (shaky, 50, "inconclusive", "busy"),
+            (shaky, 500, "slower", "busy"),
+        ):
+            runs = [result(x=a), result(x=[time] * 9)]
+            self.assertEqual(self.table(runs, "AB")[1], [verdict])
+            self.assertIn(f"The samples suggest a {machine} one", self.versus(runs, "AB").stdout)
+
     def test_only_sides_that_took_turns_resolve_a_small_change(self):
         for sides, expected in (
             ("AB" * 6, ("ranks", ["slower"])),
@@ -152,3 +165,51 @@ class Runs(Case):
     def test_what_differs_within_a_side_is_listed(self):
         runs = [steady(100) | {"machine": {"mode": mode}} for mode in ("off", "on", "off")]
         self.assertIn("mode\n  0.json: off\n  1.json: on\n", self.versus(runs, "AAB").stdout)
+
+
+def recorded(load, series):
+    """The runs of one series in a file of record_noise, as results."""
+    runs = json.loads((STORED / f"noise-{load}.json").read_text())[series]
+    timings = ({f"x{at}": row for at, row in enumerate(run.pop("samples"))} for run in runs)
+    return [result(**each) | run for each, run in zip(timings, runs, strict=True)]
+
+
+def without_load(runs):
+    return [{key: run[key] for key in run if key != "busy"} for run in runs]
+
+
+class Recorded(Case):
+    """ptictl.rst gives the counts that these tests print, and says what each load was."""
+
+    def count(self, name, tables):
+        found = sum(not VERDICTS.isdisjoint(table) for table in tables)
+        print(f"{name}: a verdict in {found} of {len(tables)}")
+        return found
+
+    def seldom(self, name, tables):
+        with self.subTest(name):
+            self.assertGreaterEqual(len(tables), 20)
+            self.assertLessEqual(20 * self.count(name, tables), len(tables))
+
+    def in_a_row(self, runs, sides):
+        starts = range(len(runs) - len(sides) + 1)
+        return [self.table(runs[at : at + len(sides)], sides)[1] for at in starts]
+
+    def policies(self, load):
+        rounds = ([each["samples_ns"] for each in run["timings"]] for run in recorded(load, "flush"))
+        return [[self.verdict(self.change("paired", *sides))] for sides in rounds]
+
+    def test_identical_runs_seldom_get_a_verdict(self):
+        for load, series in product(LOADS, ("micro", "command")):
+            for sides in ("AB", "AAABBB", "AB" * 7):
+                tables = self.in_a_row(recorded(load, series), sides)
+                self.seldom(f"{load} {series} {sides}", tables)
+
+    def test_so_do_those_that_do_not_record_the_load(self):
+        for load, series in product((*LOADS, "early"), ("micro", "command")):
+            tables = self.in_a_row(without_load(recorded(load, series)), "AB")
+            self.seldom(f"{load} {series} without its load", tables)
+
+    def test_identical_policies_seldom_get_a_verdict(self):
+        for load in LOADS:
+            self.seldom(f"{load} flush", self.policies(load))
