@@ -224,7 +224,7 @@ static void print_notes(int nr_changes)
 
 	putchar('\n');
 	if (ranked)
-		printf("Each file counts as one sample. The intervals hold with %.0f%% confidence.\n",
+		printf("Each file is one sample. The intervals hold with %.0f%% confidence.\n",
 		       100 * CONFIDENCE);
 	else
 		printf("The intervals include an allowance for how much runs and boots differ.\n"
@@ -236,8 +236,8 @@ static void print_notes(int nr_changes)
 			printf("Other work took %.0f%% of the CPU time during %s.\n",
 			       100 * files[i].busy, files[i].path);
 		else if (isnan(files[i].busy))
-			printf("%s does not say how busy the machine was. The samples suggest %s.\n",
-			       files[i].path, unsteady ? "a busy one" : "a quiet one");
+			printf("%s does not record the load. The samples suggest a %s machine.\n",
+			       files[i].path, unsteady ? "busy" : "quiet");
 	}
 	for (i = 0; i < nr_files; i++) {
 		if (!result_caveat(files[i].result) || result_caveat(files[i].result) == caveat)

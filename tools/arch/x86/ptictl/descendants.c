@@ -65,7 +65,7 @@ static bool is_descendant(pid_t pid)
 }
 
 /* Returns the sum of what @visit returns. readdir() would allocate. */
-static int for_each_descendant(int (*visit)(pid_t pid, int sig), int sig, pid_t except)
+static int walk_descendants(int (*visit)(pid_t pid, int sig), int sig, pid_t except)
 {
 	int proc = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC), sum = 0;
 	struct dirent64 buffer[16], *entry;
@@ -96,7 +96,7 @@ void descendants_adopt(void)
 	siginfo_t child;
 
 	if (!waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT))
-		for_each_descendant(add_stranger, 0, 0);
+		walk_descendants(add_stranger, 0, 0);
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL);
 }
 
@@ -107,7 +107,7 @@ static int send_signal(pid_t pid, int sig)
 
 int descendants_signal(int sig, pid_t except)
 {
-	return for_each_descendant(send_signal, sig, except);
+	return walk_descendants(send_signal, sig, except);
 }
 
 /* The limit holds for SIGKILL too, which a process in uninterruptible sleep survives. */

@@ -26,7 +26,8 @@ void stored_samples(const struct stored *file, const char *name, struct samples 
 			die(STATUS_FAILED, "%s: sample %d of %s is not a positive number",
 			    file->path, samples->count + 1, name);
 		if (samples->count == MAX_RUNS)
-			die(STATUS_FAILED, "%s: %s has over %d samples", file->path, name, MAX_RUNS);
+			die(STATUS_FAILED, "%s: %s has over %d samples",
+			    file->path, name, MAX_RUNS);
 		samples->values[samples->count++] = sample->number;
 	}
 	if (!samples->count)

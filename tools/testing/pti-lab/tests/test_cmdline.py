@@ -62,6 +62,7 @@ class Kernel:
         (folder / "linux/ctype.h").write_text((linux / "include/linux/ctype.h").read_text())
         self.lib = library(
             *(folder / "kernel.so", ["next_arg", "kstrtouint", "cmdline_find_option"]),
+            *("-DEXPORT_SYMBOL(name)=", "-DIS_ENABLED(option)=0"),
             *(f"-I{folder}", "-include", SHIMS / "kernel.h", *sources),
         )
         self.lib.next_arg.restype = ctypes.POINTER(ctypes.c_char)

@@ -177,7 +177,7 @@ class Tuning(Guest):
     def test_stat(self):
         counters = self.json("stat")["counters"]
         self.assertGreater(counters["pages_deferred"], 100)
-        self.assertEqual(counters["pages_invpcid"], 0)
+        self.assertEqual((counters["pages_invpcid"], counters["kernel_global_ranges"]), (0, 0))
         self.assertIn("flush4", self.done["stat"].err)
         self.assertEqual(self.json("stat-idle")["counters"]["pages_deferred"], 0)
         self.assertAlmostEqual(self.json("stat-idle")["seconds"], 0.3, delta=0.02)

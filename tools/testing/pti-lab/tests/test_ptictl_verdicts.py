@@ -133,7 +133,7 @@ class Runs(Case):
         ):
             runs = [result(x=a), result(x=[time] * 9)]
             self.assertEqual(self.table(runs, "AB")[1], [verdict])
-            self.assertIn(f"The samples suggest a {machine} one", self.versus(runs, "AB").stdout)
+            self.assertIn(f"suggest a {machine} machine", self.versus(runs, "AB").stdout)
 
     def test_only_sides_that_took_turns_resolve_a_small_change(self):
         for sides, expected in (
@@ -196,8 +196,8 @@ class Recorded(Case):
         return [self.table(runs[at : at + len(sides)], sides)[1] for at in starts]
 
     def policies(self, load):
-        rounds = ([each["samples_ns"] for each in run["timings"]] for run in recorded(load, "flush"))
-        return [[self.verdict(self.change("paired", *sides))] for sides in rounds]
+        pairs = ([each["samples_ns"] for each in run["timings"]] for run in recorded(load, "flush"))
+        return [[self.verdict(self.change("paired", *pair))] for pair in pairs]
 
     def test_identical_runs_seldom_get_a_verdict(self):
         for load, series in product(LOADS, ("micro", "command")):

@@ -9,8 +9,6 @@
 #include <string.h>
 
 #define COMMAND_LINE_SIZE	2048
-#define EXPORT_SYMBOL(name)
-#define IS_ENABLED(option)	0
 #define __user
 #define noinline
 #define fallthrough

@@ -7,10 +7,8 @@
 
 #include "machine.h"
 
-char *__real_read_text(const char *path);
-char *__wrap_read_text(const char *path);
-void __real_machine_read(struct machine *m);
-void __wrap_machine_read(struct machine *m);
+typeof(read_text) __real_read_text, __wrap_read_text;
+typeof(machine_read) __real_machine_read, __wrap_machine_read;
 
 char *__wrap_read_text(const char *path)
 {

@@ -56,9 +56,9 @@ static bool passes(void)
 
 static const char *verdict_without_pti(void)
 {
-	if (has_word(read_text("/proc/cpuinfo"), "cpu_meltdown"))
-		return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
-	return "ok: PTI is off, and this CPU does not have Meltdown";
+	if (!has_word(read_text("/proc/cpuinfo"), "cpu_meltdown"))
+		return "ok: PTI is off, and this CPU does not have Meltdown";
+	return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
 }
 
 TEST(verdict)

@@ -136,8 +136,8 @@ static void take_clearcpuid(struct cmdline *asks, const char *line)
 	for (at = line; (at = strstr(at, CLEARCPUID)); at++) {
 		if (at > line && (unsigned char)at[-1] > ' ')
 			continue;
-		*list = '\0';
-		sscanf(at, CLEARCPUID "%127[^\1- ]", list);
+		if (sscanf(at, CLEARCPUID "%127[^\1- ]", list) != 1)
+			*list = '\0';
 	}
 	asks->nopcid |= matches(list, "(^|,)(pcid|" NUMBER("145") ")(,|$)");
 	asks->noinvpcid |= matches(list, "(^|,)(invpcid|" NUMBER("298") ")(,|$)");
