@@ -145,8 +145,8 @@ struct run summarize_run(const struct samples *samples, double busy)
 	return (struct run){
 		.count = samples->count,
 		.median = quantile(samples, 0.5),
-		.low = quantile(samples, 0.25),
-		.high = quantile(samples, 0.75),
+		.low = quantile(samples, 1 / 3.0),
+		.high = quantile(samples, 2 / 3.0),
 		.busy = busy,
 	};
 }

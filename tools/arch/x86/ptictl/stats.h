@@ -24,7 +24,7 @@ struct change {
 	double ratio, low, high;
 };
 
-/* One timing of one run of ptictl. Most of its samples lie from @low to @high. */
+/* One timing of one run of ptictl. The middle third of its samples lies from @low to @high. */
 struct run {
 	int count;
 	double median, low, high;

@@ -4,10 +4,13 @@
 From tools/testing/pti-lab, on an otherwise idle machine:
 
     python3 -m tests.record_noise busy 61 >tests/results/noise-busy.json
-    python3 -m tests.record_noise quiet 20 >tests/results/noise-quiet.json
+    python3 -m tests.record_noise quiet 21 >tests/results/noise-idle.json
 
 "busy" repeats the same work under a load that comes and goes. "quiet" alternates it with
 20% more work. Neither needs a particular kernel, or changes a setting.
+
+noise-steady.json is "quiet" while another program keeps one of two CPUs busy.
+noise-early.json is "busy" with a ptictl that took no rounds and did not record the load.
 """
 
 import argparse

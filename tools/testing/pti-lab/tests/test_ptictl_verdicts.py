@@ -7,14 +7,16 @@ import math
 import random
 import subprocess
 import tempfile
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 from . import test_ptictl
 from .test_ptictl import SOURCE, STORED, ptictl, result
 
 VERDICTS = {"slower", "faster"}
-LOADS = ("build",)
+SERIES = ("micro", "command")
+# On a quiet machine, other work and the hypervisor take less than this share of the CPU time.
+QUIET = 0.05
 
 
 class Samples(ctypes.Structure):
@@ -191,8 +193,8 @@ class Recorded(Case):
             self.assertGreaterEqual(len(tables), 20)
             self.assertLessEqual(20 * self.count(name, tables), len(tables))
 
-    def in_a_row(self, runs, sides):
-        starts = range(len(runs) - len(sides) + 1)
+    def in_a_row(self, runs, sides, step=1):
+        starts = range(0, len(runs) - len(sides) + 1, step)
         return [self.table(runs[at : at + len(sides)], sides)[1] for at in starts]
 
     def policies(self, load):
@@ -200,16 +202,45 @@ class Recorded(Case):
         return [[self.verdict(self.change("paired", *pair))] for pair in pairs]
 
     def test_identical_runs_seldom_get_a_verdict(self):
-        for load, series in product(LOADS, ("micro", "command")):
-            for sides in ("AB", "AAABBB", "AB" * 7):
-                tables = self.in_a_row(recorded(load, series), sides)
-                self.seldom(f"{load} {series} {sides}", tables)
+        for load, series in product(("busy", "steady"), SERIES):
+            self.seldom(f"{load} {series}", self.in_a_row(recorded(load, series), "AB"))
+        for series, sides in product(SERIES, ("AAABBB", "AB" * 7)):
+            self.seldom(f"busy {series} {sides}", self.in_a_row(recorded("busy", series), sides))
+        for series in SERIES:
+            pairs = combinations(recorded("idle", series), 2)
+            self.seldom(f"idle {series}", [self.table(pair, "AB")[1] for pair in pairs])
 
     def test_so_do_those_that_do_not_record_the_load(self):
-        for load, series in product((*LOADS, "early"), ("micro", "command")):
+        for load, series in product(("busy", "steady", "early"), SERIES):
             tables = self.in_a_row(without_load(recorded(load, series)), "AB")
             self.seldom(f"{load} {series} without its load", tables)
 
     def test_identical_policies_seldom_get_a_verdict(self):
-        for load in LOADS:
-            self.seldom(f"{load} flush", self.policies(load))
+        self.seldom("busy flush", self.policies("busy"))
+
+    def found(self, name, tables):
+        """The share that are "slower" in the last row, the only one with more work."""
+        for table in tables:
+            self.assertNotIn("faster", table)
+            self.assertNotIn("slower", table[:-1])
+            self.assertNotEqual(table[-1], "no difference")
+        return self.count(f"20% more, {name}", tables) / len(tables)
+
+    def test_one_pair_shows_a_fifth_more_work_on_a_quiet_machine(self):
+        for series in SERIES:
+            pairs = list(product(recorded("idle", series), recorded("idle", f"{series}-more")))
+            quiet = [(a, b) for a, b in pairs if max(a["busy"], b["busy"]) < QUIET]
+            tables = [self.table(pair, "AB")[1] for pair in quiet]
+            self.assertGreaterEqual(self.found(f"quiet {series}", tables), 0.9)
+            self.found(f"idle {series}", [self.table(pair, "AB")[1] for pair in pairs])
+
+    def test_ranks_show_it_under_load_too(self):
+        for load, series in product(("idle", "steady"), SERIES):
+            turns = zip(recorded(load, series), recorded(load, f"{series}-more"), strict=True)
+            runs = [run for turn in turns for run in turn]
+            tables = self.in_a_row(runs, "AB" * 7, step=2)
+            self.assertEqual(self.found(f"{load} {series} by ranks", tables), 1)
+
+    def test_policies_mostly_show_it(self):
+        for load in ("idle", "steady"):
+            self.assertGreater(self.found(f"{load} flush", self.policies(load)), 0.75)
