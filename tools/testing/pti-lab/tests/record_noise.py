@@ -4,7 +4,7 @@
 From tools/testing/pti-lab, on an otherwise idle machine:
 
     python3 -m tests.record_noise busy 61 >tests/results/noise-busy.json
-    python3 -m tests.record_noise quiet 21 >tests/results/noise-idle.json
+    python3 -m tests.record_noise quiet 29 >tests/results/noise-idle.json
 
 "busy" repeats the same work under a load that comes and goes. "quiet" alternates it with
 20% more work. Neither needs a particular kernel, or changes a setting.

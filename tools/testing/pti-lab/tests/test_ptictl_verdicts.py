@@ -7,7 +7,7 @@ import math
 import random
 import subprocess
 import tempfile
-from itertools import combinations, product
+from itertools import product
 from pathlib import Path
 
 from . import test_ptictl
@@ -202,13 +202,10 @@ class Recorded(Case):
         return [[self.verdict(self.change("paired", *pair))] for pair in pairs]
 
     def test_identical_runs_seldom_get_a_verdict(self):
-        for load, series in product(("busy", "steady"), SERIES):
+        for load, series in product(("busy", "steady", "idle"), SERIES):
             self.seldom(f"{load} {series}", self.in_a_row(recorded(load, series), "AB"))
         for series, sides in product(SERIES, ("AAABBB", "AB" * 7)):
             self.seldom(f"busy {series} {sides}", self.in_a_row(recorded("busy", series), sides))
-        for series in SERIES:
-            pairs = combinations(recorded("idle", series), 2)
-            self.seldom(f"idle {series}", [self.table(pair, "AB")[1] for pair in pairs])
 
     def test_so_do_those_that_do_not_record_the_load(self):
         for load, series in product(("busy", "steady", "early"), SERIES):
@@ -228,11 +225,12 @@ class Recorded(Case):
 
     def test_one_pair_shows_a_fifth_more_work_on_a_quiet_machine(self):
         for series in SERIES:
-            pairs = list(product(recorded("idle", series), recorded("idle", f"{series}-more")))
-            quiet = [(a, b) for a, b in pairs if max(a["busy"], b["busy"]) < QUIET]
+            sides = recorded("idle", series), recorded("idle", f"{series}-more")
+            quiet = [(a, b) for a, b in product(*sides) if max(a["busy"], b["busy"]) < QUIET]
             tables = [self.table(pair, "AB")[1] for pair in quiet]
             self.assertGreaterEqual(self.found(f"quiet {series}", tables), 0.9)
-            self.found(f"idle {series}", [self.table(pair, "AB")[1] for pair in pairs])
+            tables = [self.table(pair, "AB")[1] for pair in zip(*sides, strict=True)]
+            self.found(f"idle {series}", tables)
 
     def test_ranks_show_it_under_load_too(self):
         for load, series in product(("idle", "steady"), SERIES):
