@@ -261,7 +261,7 @@ static const char *verdict_without_pti(bool hidden)
 	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN) && cpu_feature_enabled(X86_FEATURE_XENPV))
 		return "FAIL: this CPU has Meltdown, and only Xen can isolate a PV guest";
 	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN))
-		return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
+		return "FAIL: PTI is off and this CPU has Meltdown, so the kernel can be read";
 	if (hidden)
 		return "FAIL: PTI is off, so user mode has all of the kernel mapped";
 	return "ok: PTI is off, and this CPU does not have Meltdown";

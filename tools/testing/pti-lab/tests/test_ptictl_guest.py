@@ -595,7 +595,7 @@ class Off(Guest):
     }
 
     def test_the_audit_fails_with_meltdown(self):
-        line = "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel\n"
+        line = "FAIL: PTI is off and this CPU has Meltdown, so the kernel can be read\n"
         self.assertEqual(self.done["audit"], (1, line, ""))
         self.assertIs(self.json("audit-json", 1)["ok"], False)
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+from itertools import chain
 from pathlib import Path
 
 from lab import BUILD
@@ -43,7 +44,7 @@ class Check(unittest.TestCase):
             (self.tree / file).parent.mkdir(parents=True, exist_ok=True)
             if (LINUX / file).exists():
                 shutil.copy(LINUX / file, self.tree / file)
-        for folder in sum(USES.values(), []):
+        for folder in chain(*USES.values()):
             (self.tree / folder).mkdir(exist_ok=True)
 
     def check(self, *options):

@@ -58,7 +58,7 @@ static const char *verdict_without_pti(void)
 {
 	if (!has_word(read_text("/proc/cpuinfo"), "cpu_meltdown"))
 		return "ok: PTI is off, and this CPU does not have Meltdown";
-	return "FAIL: PTI is off and this CPU has Meltdown, so user mode can read the kernel";
+	return "FAIL: PTI is off and this CPU has Meltdown, so the kernel can be read";
 }
 
 TEST(verdict)

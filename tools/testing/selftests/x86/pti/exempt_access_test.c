@@ -121,7 +121,7 @@ static int end(pid_t pid, int sig)
 	siginfo_t info;
 
 	if (kill(pid, sig) || waitid(P_PID, pid, &info, WEXITED | WNOWAIT))
-		err(1, "cannot end the target");
+		err(1, "cannot kill the target");
 	return info.si_code;
 }
 
