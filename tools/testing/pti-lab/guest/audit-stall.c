@@ -64,7 +64,7 @@ static int wait_for_the_end(void *unused)
 
 int main(void)
 {
-	static char stacks[MANY][2 * PAGE_SIZE] __attribute__((aligned(16)));
+	static _Alignas(16) char stacks[MANY][2 * PAGE_SIZE];
 	long few, many;
 	int pids[MANY], i;
 
