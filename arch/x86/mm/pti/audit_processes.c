@@ -40,6 +40,7 @@ static int survey_next(int nr, struct pti_survey *survey)
 	if (task && !(task->flags & PF_KTHREAD)) {
 		task = find_lock_task_mm(task);
 		if (task) {
+			__acquire(&task->alloc_lock);
 			survey->nr_exempt += pti_exempt_mm(task->mm);
 			survey->differ |= !same_kernel_half(current->mm, task->mm);
 			task_unlock(task);

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -64,9 +65,12 @@ static int wait_for_the_end(void *unused)
 
 int main(void)
 {
-	static _Alignas(16) char stacks[MANY][2 * PAGE_SIZE];
+	char (*stacks)[2 * PAGE_SIZE] = calloc(MANY, sizeof(*stacks));
 	long few, many;
 	int pids[MANY], i;
+
+	if (!stacks)
+		err(1, "calloc");
 
 	/* Timers are coarse until the kernel has calibrated the TSC. */
 	sleep(3);
