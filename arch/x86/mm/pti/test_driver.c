@@ -89,7 +89,9 @@ DEFINE_DEBUGFS_ATTRIBUTE(stale_vmap_fops, stale_vmap, NULL, "%llu\n");
 static int stale_entry(void *data, u64 *stale)
 {
 	unsigned int level, wanted = (unsigned long)data;
-	void *addr = wanted == PG_LEVEL_4K ? vmalloc(PMD_SIZE) : vmalloc_huge(PMD_SIZE, GFP_KERNEL);
+	/* vmalloc_huge() uses large pages only if each node can have one. */
+	size_t size = PMD_SIZE * num_online_nodes();
+	void *addr = wanted == PG_LEVEL_4K ? vmalloc(size) : vmalloc_huge(size, GFP_KERNEL);
 	pte_t *pte;
 
 	if (!addr)
