@@ -123,9 +123,10 @@ int main(void)
 
 	measure("idle", nothing);
 	measure("vmalloc", replace_ldt);
-	measure("protection", replace_filter);
 	if (!access(MODULE_DEBUGFS, F_OK))
 		measure("page", remap_page);
+	/* Last, as the filters are freed later, each with a full flush. */
+	measure("protection", replace_filter);
 
 	/* The library's exit handler waits until the victims are gone. */
 	for (i = 0; i < NR_VICTIMS; i++)
