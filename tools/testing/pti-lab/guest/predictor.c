@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -111,6 +112,9 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	if (argc == 1) {
 		pin_to_cpu(0);
+		/* A switch to a bystander can have an IBPB too. */
+		if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+			err(1, "sched_setscheduler");
 		show_stibp("in an isolated process");
 		show_round_trips(false, "isolated processes");
 		snprintf(count, sizeof(count), "%lu", ibpbs());
