@@ -24,15 +24,18 @@ boot: guest kernel-$(or $(KERNEL),default)	## Boot a guest with a shell, or run 
 	$(LAB)/run.py boot
 kselftest: guest kernel-$(or $(KERNEL),default)	## Run the selftests in one guest
 	$(LAB)/run.py kselftest
-test: lab					## Run lint, the lab's own tests and the matrix
+test: lab					## Run lint, the lab's own tests and the quick runs
 	$(LAB)/run.py test
-test-full: lab deps-configs			## Run all that and the slow checks
+test-full: lab programs kernel-virt deps-configs	## Run all that, stock and the slow checks
+	$(LAB)/guest/build-xen
 	$(LAB)/run.py test-full
 test-deb: deps-deb deps-distro guest		## Install packages in a Debian image, and test it
 	$(LAB)/distro/build
 	$(LAB)/run.py test-deb
-mutants: stress kernel-default kernel-debug	## Check that the tests notice broken kernels
+mutants: guests					## Check that the tests notice broken kernels
 	$(LAB)/run.py mutants
+mutants-full: guests				## The same for a change to each line of the core
+	$(LAB)/run.py mutants-full
 bench: programs					## Compare stock and the series in modelled cycles
 	$(LAB)/run.py bench
 figures: programs				## Do that, and put the results into the manual
@@ -54,28 +57,31 @@ clean:						## Delete build/ and the work tree
 	scripts/clean
 
 help:						## Show this list
-	sed -n 's/^\([a-z-]*\):.*## /  \1|/p' Makefile | awk -F'|' '{ printf "%-13s%s\n", $$1, $$2 }'
+	sed -n 's/^\([a-z-]*\):.*## /  \1|/p' Makefile | awk -F'|' '{ printf "%-15s%s\n", $$1, $$2 }'
 	echo
 	echo '  PTI=on|off|auto|nopcid   CPU=$(shell sed -n "s/^\[\(.*\)\]/\1/p" $(LAB)/cpus.toml | paste -sd"|")'
-	echo '  KERNEL=default|debug|stock   APPEND=parameters   CMD=command   TIMEOUT=seconds'
+	echo '  KERNEL=default|debug|stock|virt   APPEND=parameters   CMD=command   TIMEOUT=seconds'
 	echo '  ACCEL=tcg|mttcg|icount|kvm   QEMU=program   CPU_PROPERTIES=list   ONLY=pattern'
 	echo '  LINUX_SRC=tree or tarball   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
 	echo '  CONFIG=kernel configuration   LSMOD=list of the modules to keep'
 
-lab: deps-lint programs stress kernel-debug
+lab: deps-lint guests
 	$(LAB)/cpu/tests/build
+	$(LAB)/settings/build
+guests: guest kernel-default kernel-debug deps-extras
+	$(LAB)/guest/build-extra stress stress-ng
+	$(LAB)/guest/build-extra perf perf
 programs: guest kernel-default kernel-stock deps-bench
 	$(LAB)/bench/build
-stress: guest deps-stress
-	$(LAB)/guest/build-stress
-guest: options ptictl $(if $(QEMU),,test-cpu)
+guest: options $(if $(QEMU),,test-cpu) ptictl
 	$(LAB)/guest/build
 options: deps-guest
 	$(LAB)/run.py check-options
 deb-options:
 	scripts/build-deb --check
-test-cpu: deps-cpu
-	$(LAB)/cpu/build
+# To unpack the kernel takes one core, so the other builds the test CPU meanwhile.
+test-cpu: deps-cpu deps-source
+	echo scripts/tree $(LAB)/cpu/build | xargs -P2 -n1 env
 kernel-stock: deps-source deps-kernel
 	scripts/build-kernel stock
 kernel-%: deps-kernel tree
@@ -83,5 +89,6 @@ kernel-%: deps-kernel tree
 deps-%:
 	scripts/install-deps $*
 
-.PHONY: all ptictl stock deb boot kselftest test test-full test-deb mutants bench figures lint tree \
-	refresh series apply fetch clean help lab programs stress guest options deb-options test-cpu
+.PHONY: all ptictl stock deb boot kselftest test test-full test-deb mutants mutants-full bench \
+	figures lint tree refresh series apply fetch clean help lab guests programs guest options \
+	deb-options test-cpu

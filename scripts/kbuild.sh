@@ -25,15 +25,15 @@ kbuild()
 		CC="$compiler" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
 }
 
-# kernel_fragment default|debug|stock
+# kernel_fragment default|debug|virt|stock
 kernel_fragment()
 {
 	local guest=$top/tools/testing/pti-lab/guest edit=
 
-	# The debug kernel has no modules.
 	case $1 in
-	stock)	edit=/^CONFIG_LEAN_PTI/d ;;
-	debug)	edit='s/=m$/=y/' ;;
+	stock)		edit=/^CONFIG_LEAN_PTI/d ;;
+	# These have no modules.
+	debug | virt)	edit='s/=m$/=y/' ;;
 	esac
 	sed "$edit" "$guest/kernel.config" "$top/tools/testing/selftests/x86/pti/config"
 	cat "$guest/${1/stock/default}.config"
@@ -92,7 +92,8 @@ build_kernel()
 	rm -f "$obj/built"
 
 	configure_once "$@"
-	step "Building the $name kernel" "$log" kbuild "$src" "$name" olddefconfig all
+	# With no input to read, Kconfig gives a new option its default.
+	step "Building the $name kernel" "$log" kbuild "$src" "$name" all </dev/null
 
 	if grep 'warning: objtool:' "$log" >&2; then
 		# Without its object, the next build repeats the warning.

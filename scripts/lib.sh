@@ -44,6 +44,20 @@ lock()
 	flock "$fd"
 }
 
+# publish FILE... FOLDER: put files there. Another run that is reading one of them
+# sees the old or the new one, whole.
+publish()
+{
+	local folder=${!#} file
+
+	mkdir -p "$folder"
+	for file in "${@:1:$#-1}"; do
+		cmp -s "$file" "$folder/${file##*/}" && continue
+		cp -p "$file" "$folder/.new-$$"
+		mv "$folder/.new-$$" "$folder/${file##*/}"
+	done
+}
+
 # step TITLE LOG COMMAND...: run a long command with its output in LOG, show a
 # line of it now and then, and name the log if the command fails.
 step()

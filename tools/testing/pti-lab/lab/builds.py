@@ -5,21 +5,14 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD, LAB, TOP, LabError, datafile
+from . import LAB, TOP, LabError, datafile
 from .guest import Machine
 from .jobs import Job
 from .matrix import Cell, Matrix
 from .results import Result, check
+from .steps import Step
 
-# These pass on stock, on the whole series, and so on any part of it.
-SMOKE_TESTS = """\
-cd /kselftest/x86/pti
-./stale_test -v one_page
-./entry_test
-./traps_test_32
-grep -qw pti /proc/cpuinfo
-echo the kernel works
-"""
+SMOKE_TEST = Step("smoke-test", ("smoke-test",), ("the kernel works",))
 
 
 @dataclass(frozen=True)
@@ -51,6 +44,8 @@ def load(path: Path) -> list[Config]:
             if "=" not in option:
                 raise LabError(f"{where}: '{option}' is not NAME=VALUE")
         configs.append(config)
+    if not configs:
+        raise LabError(f"{path.name} has no configuration")
     return configs
 
 
@@ -58,7 +53,6 @@ def build(name: str, logs: Path, script: str, *args: str, stdin: str = "") -> tu
     """Run one of scripts/, and return how it went and what it printed."""
     argv = [str(TOP / "scripts" / script), *args]
     done = subprocess.run(argv, input=stdin, capture_output=True, text=True, check=False)
-    logs.mkdir(parents=True, exist_ok=True)
     (logs / f"{name}.log").write_text(done.stderr + done.stdout)
     detail = "\n    ".join(["", *done.stderr.splitlines()[-25:]])
     return check(f"{name} builds", not done.returncode, detail), done.stdout.strip()
@@ -66,7 +60,7 @@ def build(name: str, logs: Path, script: str, *args: str, stdin: str = "") -> tu
 
 def smoke_test(plan: Matrix, name: str, image: str, append: str, logs: Path) -> Result:
     machine = Machine(pti="on", append=append)
-    cell = Cell(name, machine, command=SMOKE_TESTS, prints=("the kernel works",))
+    cell = Cell(name, machine, (SMOKE_TEST,))
     results = plan.run(cell, logs, image=Path(image))
     failures = [f"{each.name}: {each.detail}" for each in results if each.outcome != "pass"]
     return check(f"{name} boots", not failures, "; ".join(failures))
@@ -79,9 +73,10 @@ def config_job(plan: Matrix, config: Config) -> Job:
         built, output = build(config.name, logs, "build-config", *args, stdin=config.fragment())
         if built.outcome != "pass" or not config.boots:
             return [built]
+        modes = {"once": config.append} if config.append else plan.modes
         boots = [
-            smoke_test(plan, f"{config.name} {mode}".strip(), output, mode, logs / str(number))
-            for number, mode in enumerate([config.append] if config.append else plan.modes)
+            smoke_test(plan, f"{config.name} {mode}", output, append, logs / mode)
+            for mode, append in modes.items()
         ]
         return [built, *boots]
 
@@ -89,9 +84,10 @@ def config_job(plan: Matrix, config: Config) -> Job:
 
 
 def each_patch(plan: Matrix, logs: Path) -> list[Result]:
-    results = [build("series", logs, "export")[0]]
-    for number, patch in enumerate(sorted(BUILD.glob("series/0*.patch")), 1):
-        built, image = build(patch.stem, logs, "build-patch", str(number))
+    series = logs / "series"
+    results = [build("series", logs, "export", str(series))[0]]
+    for number, patch in enumerate(sorted(series.glob("0*.patch")), 1):
+        built, image = build(patch.stem, logs, "build-patch", str(series), str(number))
         results.append(built)
         if built.outcome == "pass":
             results.append(smoke_test(plan, patch.stem, image, "", logs / patch.stem))

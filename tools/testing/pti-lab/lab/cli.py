@@ -2,21 +2,23 @@
 """The lab's commands. Their options are the Makefile's variables, from the environment."""
 
 import argparse
-import dataclasses
 import io
 import os
 import sys
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TypeVar
 
-from . import BUILD, LAB, TOP, LabError, builds, cost, distro, guest, matrix, metal
+from . import BUILD, LAB, TOP, LabError, builds, cost, distro, guest, matrix, mechanical, metal
+from . import mutants as chosen_mutants
 from .bench import report
 from .bench.section import Section
 from .guest import Machine
 from .jobs import Job, command_job, run_all
-from .mutants import Workshop
-from .mutants import load as load_mutants
+from .logs import LOGS, claim
 from .results import guest_trouble
+from .steps import Step
+from .workshop import Workshop
 
 LINTERS = ("checkpatch", "sparse", "shellcheck", "python", "sphinx", "layout")
 
@@ -51,11 +53,19 @@ def chosen_timeout() -> int:
 
 
 def chosen_jobs(jobs: list[Named]) -> list[Named]:
-    only = option("ONLY", "*")
-    chosen = [job for job in jobs if any(fnmatchcase(job.name, each) for each in only.split())]
-    if not chosen:
-        raise LabError(f"ONLY={only} matches no job; they have names like {jobs[-1].name}")
-    return chosen
+    """Each word of ONLY= must match, so that a typing error cannot pass for a test."""
+    if not jobs:
+        raise LabError("there is no job to run")
+    patterns = option("ONLY").split() or ["*"]
+    for pattern in patterns:
+        if not any(fnmatchcase(job.name, pattern) for job in jobs):
+            raise LabError(f"ONLY={pattern} matches no job; they have names like {jobs[-1].name}")
+    return [job for job in jobs if any(fnmatchcase(job.name, each) for each in patterns)]
+
+
+def run_chosen(target: str, jobs: list[Job]) -> int:
+    with claim(LOGS / target) as logs:
+        return run_all(chosen_jobs(jobs), logs)
 
 
 def check_options() -> int:
@@ -67,8 +77,9 @@ def check_options() -> int:
 
 def boot() -> int:
     """Boot a guest with a shell, or run CMD in it and exit with its status."""
-    machine, logs = chosen_machine(), BUILD / "logs/boot"
-    transcript = guest.boot(machine, option("CMD") or None, logs, chosen_timeout(), echo=True)
+    machine = chosen_machine()
+    with claim(LOGS / "boot") as logs:
+        transcript = guest.boot(machine, option("CMD") or None, logs, chosen_timeout(), echo=True)
     want, got = guest.cpus()[machine.cpu].flags, transcript.cpu_flags()
     if got not in (want, None):
         print(f"warning: CPU={machine.cpu} should be '{want}', but was '{got}'", file=sys.stderr)
@@ -85,8 +96,9 @@ def cell_job(plan: matrix.Matrix, cell: matrix.Cell, *, echo: bool = False) -> J
 
 def kselftest() -> int:
     """Run the series' selftests in one guest."""
-    cell = matrix.Cell("kselftest", chosen_machine(), tests=("x86/pti",), timeout=chosen_timeout())
-    return run_all([cell_job(matrix.load(LAB / "matrix.toml"), cell, echo=True)])
+    cell = matrix.Cell("guest", chosen_machine(), (Step("x86/pti"),), timeout=chosen_timeout())
+    with claim(LOGS / "kselftest") as logs:
+        return run_all([cell_job(matrix.load(), cell, echo=True)], logs)
 
 
 def lint_jobs() -> list[Job]:
@@ -94,64 +106,88 @@ def lint_jobs() -> list[Job]:
 
 
 def lint() -> int:
-    """Run the linters."""
-    return run_all(lint_jobs())
+    """Run the linters; ONLY= picks some by name."""
+    return run_chosen("lint", lint_jobs())
 
 
-def test(*, full: bool = False) -> int:
-    """Run the linters, the lab's own tests and the matrix; ONLY= picks some by name."""
-    plan, accel = matrix.load(LAB / "matrix.toml"), chosen_machine().accel
-    cells = plan.cells + (plan.full_cells if full else [])
-    if accel == "kvm":
-        # Only the test CPU has these runs' properties.
-        cells = [cell for cell in cells if not cell.machine.properties]
-    if accel != "tcg":
-        cells = [
-            dataclasses.replace(cell, machine=dataclasses.replace(cell.machine, accel=accel))
-            for cell in cells
-        ]
-    jobs = lint_jobs()
-    for module in sorted(path.stem for path in LAB.glob("tests/test_*.py")):
-        argv = (sys.executable, "-m", "unittest", "-v", f"tests.{module}")
-        jobs.append(command_job(f"lab.{module.removeprefix('test_')}", *argv, cwd=LAB))
-    if accel != "kvm":
-        jobs += [Job("cpu", metal.run), Job("cost", cost.run)]
-    jobs += [cell_job(plan, cell) for cell in cells]
-    if full:
-        jobs += builds.jobs(plan)
-    return run_all(chosen_jobs(jobs))
+def lab_jobs(folder: str) -> list[Job]:
+    """The lab's own tests in `folder`, a job for each file"""
+    return [
+        command_job(
+            f"lab.{path.stem.removeprefix('test_')}",
+            *(sys.executable, "-m", "unittest", "-v", str(Path(folder, path.name))),
+            cwd=LAB,
+        )
+        for path in sorted(LAB.glob(f"{folder}/test_*.py"))
+    ]
+
+
+def guest_jobs(plan: matrix.Matrix, cells: list[matrix.Cell]) -> list[Job]:
+    accel = chosen_machine().accel
+    return [cell_job(plan, cell) for cell in matrix.accelerated(cells, accel)]
+
+
+def on_test_cpu(*jobs: Job) -> list[Job]:
+    return [] if chosen_machine().accel == "kvm" else list(jobs)
+
+
+def quick_jobs(plan: matrix.Matrix) -> list[Job]:
+    own = on_test_cpu(Job("cost", cost.run), Job("cpu", metal.run))
+    return lint_jobs() + lab_jobs("tests") + own + guest_jobs(plan, plan.cells)
+
+
+def test() -> int:
+    """Run the linters, the lab's own tests and the quick runs; ONLY= picks some by name."""
+    return run_chosen("test", quick_jobs(matrix.load()))
 
 
 def test_full() -> int:
-    """The same, with the matrix's slow runs, other configurations and each patch."""
-    return test(full=True)
+    """The same, with stock, the slow runs, other configurations and each patch."""
+    plan = matrix.load()
+    jobs = builds.jobs(plan) + guest_jobs(plan, plan.full_cells) + lab_jobs("tests/full")
+    jobs += on_test_cpu(Job("cost.stock", cost.run_against_stock))
+    return run_chosen("test-full", jobs + quick_jobs(plan))
 
 
 def test_deb() -> int:
     """Install the packages into a Debian image, boot it, test it and roll back."""
-    return distro.run()
+    with claim(LOGS / "test-deb") as logs:
+        return distro.run(logs)
 
 
 def mutants() -> int:
-    """Build each mutant, and fail if its test does not notice; ONLY= picks some by name."""
-    shop = Workshop(matrix.load(LAB / "matrix.toml"))
-    return run_all(chosen_jobs([shop.job(each) for each in load_mutants(LAB / "mutants.toml")]))
+    """Build each mutant, and fail if its job does not notice; ONLY= picks some by name."""
+    plan = matrix.load()
+    with claim(LOGS / "mutants") as logs:
+        shop, chosen = Workshop(plan, logs), chosen_mutants.load(LAB / "mutants.toml", plan)
+        return run_all(chosen_jobs([chosen_mutants.job(each, shop) for each in chosen]), logs)
 
 
-def bench() -> int:
+def mutants_full() -> int:
+    """Change each line of the core in turn; ONLY= picks some changes by name."""
+    plan = matrix.load()
+    with claim(LOGS / "mutants-full") as logs:
+        trial = mechanical.Trial(LAB / "mechanical.toml", Workshop(plan, logs))
+        status = run_all(chosen_jobs(trial.jobs()), logs)
+    print(trial.counts())
+    return status
+
+
+def bench(*, update_manual: bool = False) -> int:
     """Run the benchmarks on stock and the series; ONLY= picks some tables by name."""
-    return report.run(chosen_jobs(report.sections()))
+    with claim(BUILD / "bench") as out:
+        return report.run(chosen_jobs(report.sections()), out, update_manual=update_manual)
 
 
 def figures() -> int:
     """The same, and put the results into the manual."""
-    return report.run(chosen_jobs(report.sections()), update_manual=True)
+    return bench(update_manual=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    tests = (kselftest, lint, test, test_full, test_deb, mutants)
+    tests = (kselftest, lint, test, test_full, test_deb, mutants, mutants_full)
     for command in (check_options, boot, *tests, bench, figures):
         name = command.__name__.replace("_", "-")
         commands.add_parser(name, help=command.__doc__).set_defaults(command=command)

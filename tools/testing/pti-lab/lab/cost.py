@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Hold the system call's cost to its budget, counted by the test CPU against stock."""
+"""Hold the system call's cost to its budget, as counted by the test CPU."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import guest
@@ -36,49 +37,62 @@ MACHINES = {
     "exempt": machine("on", "pti_exempt=on"),
     "exempt-extra-8": machine("on", "pti_exempt=on pti_extra_cr3=8"),
 }
+ONE_READ = ("on", "nopcid", "trampoline", "hidden")
+# CR3 writes that flush, and those that do not
+WRITES = {
+    "off": (0, 0),
+    "on": (0, 2),
+    "nopcid": (2, 0),
+    "extra-1": (0, 3),
+    "extra-8": (0, 10),
+    "extra-8-nopcid": (10, 0),
+    "trampoline": (0, 2),
+    "trampoline-off": (0, 0),
+    "hidden": (0, 2),
+    "not-exempt": (0, 2),
+    "exempt": (0, 0),
+    "exempt-extra-8": (0, 0),
+}
+
+
+def at_most(counts: dict[str, Counts], name: str, event: str, limit: int) -> Result:
+    got = counts[name][event]
+    return check(f"{name}: {event} <= {limit}", got <= limit, f"counted {got}")
 
 
 def judge(counts: dict[str, Counts]) -> list[Result]:
-    base = counts["stock-off"]["instructions"]
-
-    def at_most(name: str, event: str, limit: int) -> Result:
-        got = counts[name][event]
-        return check(f"{name}: {event} <= {limit}", got <= limit, f"counted {got}")
-
-    def writes(name: str, flushing: int, noflush: int) -> Result:
+    """What holds within the series"""
+    results = [
+        at_most(
+            counts, "on", "instructions", counts["off"]["instructions"] + MAX_EXTRA_INSTRUCTIONS
+        )
+    ]
+    results += [at_most(counts, name, "cr3_reads", 1) for name in ONE_READ if name in counts]
+    for name in (name for name in WRITES if name in counts):
         got = (counts[name]["cr3_flushing_writes"], counts[name]["cr3_noflush_writes"])
-        title = f"{name}: {flushing} flushing and {noflush} other CR3 writes"
-        return check(title, got == (flushing, noflush), f"counted {got}")
+        title = "{}: {} flushing and {} other CR3 writes".format(name, *WRITES[name])
+        results.append(check(title, got == WRITES[name], f"counted {got}"))
+    return results
 
+
+def judge_against_stock(counts: dict[str, Counts]) -> list[Result]:
+    base = counts["stock-off"]["instructions"]
     return [
-        at_most("on", "instructions", base + MAX_EXTRA_INSTRUCTIONS),
-        at_most("on", "cr3_reads", 1),
-        at_most("nopcid", "cr3_reads", 1),
-        at_most("off", "instructions", base),
-        at_most("extra-8-off", "instructions", base),
-        writes("off", 0, 0),
-        writes("on", 0, 2),
-        writes("nopcid", 2, 0),
-        writes("extra-1", 0, 3),
-        writes("extra-8", 0, 10),
-        writes("extra-8-nopcid", 10, 0),
-        writes("trampoline", 0, 2),
-        writes("trampoline-off", 0, 0),
-        writes("hidden", 0, 2),
-        at_most("trampoline", "cr3_reads", 1),
-        at_most("hidden", "cr3_reads", 1),
-        writes("not-exempt", 0, 2),
-        writes("exempt", 0, 0),
-        writes("exempt-extra-8", 0, 0),
-        at_most("not-exempt", "instructions", counts["stock-on"]["instructions"]),
+        *judge(counts),
+        at_most(counts, "on", "instructions", base + MAX_EXTRA_INSTRUCTIONS),
+        at_most(counts, "off", "instructions", base),
+        at_most(counts, "extra-8-off", "instructions", base),
+        at_most(counts, "not-exempt", "instructions", counts["stock-on"]["instructions"]),
     ]
 
 
-def run(logs: Path) -> list[Result]:
+def count(
+    names: Iterable[str], logs: Path, verdict: Callable[[dict[str, Counts]], list[Result]]
+) -> list[Result]:
     counts: dict[str, Counts] = {}
-    for name, machine in MACHINES.items():
+    for name in names:
         command = "ptictl exempt -- count-syscall" if name.startswith("exempt") else "count-syscall"
-        transcript = guest.boot(machine, command, logs / name, timeout=120)
+        transcript = guest.boot(MACHINES[name], command, logs / name, timeout=120)
         if trouble := guest_trouble(transcript):
             return [Result(name, "fail", trouble)]
         if transcript.ending() != (0, 0):
@@ -91,4 +105,12 @@ def run(logs: Path) -> list[Result]:
     table = "".join("".join(f"{cell:>21}" for cell in row) + "\n" for row in rows)
     (logs / "counts.txt").write_text(table)
     print(table, end="", flush=True)
-    return judge(counts)
+    return verdict(counts)
+
+
+def run(logs: Path) -> list[Result]:
+    return count(("off", "on", "nopcid"), logs, judge)
+
+
+def run_against_stock(logs: Path) -> list[Result]:
+    return count(MACHINES, logs, judge_against_stock)

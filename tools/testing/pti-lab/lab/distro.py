@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Boot the Debian image of distro/build, once for each run of distro/boots.toml."""
+"""Boot the Debian image of distro/build, once for each run of distro/runs.toml."""
 
-import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from . import BUILD, LAB, guest, matrix
@@ -10,13 +10,16 @@ from .jobs import Job, run_all
 from .results import Result, check
 
 IMAGE = BUILD / "distro"
-STATE = IMAGE / "state"
 
 
-def boot(plan: matrix.Matrix, cell: matrix.Cell, logs: Path) -> list[Result]:
-    (STATE / "command").write_text(cell.script())
-    options = [*guest.drive(STATE / "disk"), *guest.drive(STATE / "command")]
-    options += guest.firmware_options(cell.machine, STATE)
+def load() -> matrix.Matrix:
+    return matrix.load(LAB / "distro", kinds=("runs",))
+
+
+def boot(plan: matrix.Matrix, cell: matrix.Cell, state: Path, logs: Path) -> list[Result]:
+    (state / "command").write_text(cell.script())
+    options = [*guest.drive(state / "disk"), *guest.drive(state / "command")]
+    options += guest.firmware_options(cell.machine, state)
     if cell is plan.cells[0]:
         # There is no GRUB on the disk until this run has put it there.
         options += ["-kernel", str(IMAGE / "vmlinuz"), "-initrd", str(IMAGE / "initrd.img")]
@@ -24,24 +27,23 @@ def boot(plan: matrix.Matrix, cell: matrix.Cell, logs: Path) -> list[Result]:
     return plan.judge(cell, guest.launch(cell.machine, options, logs, cell.timeout))
 
 
-def run() -> int:
+def run(logs: Path) -> int:
     """Each run finds the disk as the one before left it."""
-    plan = matrix.load(LAB / "distro/boots.toml")
-    shutil.rmtree(STATE, ignore_errors=True)
-    STATE.mkdir()
-    subprocess.run(["cp", "--sparse=always", IMAGE / "disk", STATE], check=True)
+    plan = load()
     broken: list[str] = []
 
-    def job(cell: matrix.Cell) -> Job:
+    def job(cell: matrix.Cell, state: Path) -> Job:
         def work(logs: Path) -> list[Result]:
             if broken:
-                logs.mkdir(parents=True, exist_ok=True)
                 return [check("guest", False, f"not booted, as {broken[0]} broke off")]
-            results = boot(plan, cell, logs)
-            if results[0].outcome != "pass":
-                broken.append(cell.run)
+            results = boot(plan, cell, state, logs)
+            needed = ("guest", cell.steps[-1].name)
+            if any(each.name in needed and each.outcome != "pass" for each in results):
+                broken.append(cell.name)
             return results
 
-        return Job(f"distro.{cell.run}", work)
+        return Job(cell.name, work)
 
-    return run_all([job(cell) for cell in plan.cells], workers=1)
+    with tempfile.TemporaryDirectory(dir=logs) as state:
+        subprocess.run(["cp", "--sparse=always", IMAGE / "disk", state], check=True)
+        return run_all([job(cell, Path(state)) for cell in plan.cells], logs, workers=1)

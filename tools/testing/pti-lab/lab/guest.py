@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Start one guest, and collect what it wrote."""
 
+import contextlib
+import dataclasses
 import functools
 import os
 import re
@@ -8,7 +10,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
+import time
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,13 +32,20 @@ KERNELS = {
     "default": BUILD / "bzImage",
     "debug": BUILD / "debug/bzImage",
     "stock": BUILD / "stock/bzImage",
+    "virt": BUILD / "virt/bzImage",
 }
-FIRMWARES = ("bios", "uefi")
+FIRMWARES = ("bios", "uefi", "xen")
+# Archives in build/ that a guest may need beside its own
+EXTRAS = ("programs", "stress", "perf")
 OVMF = Path("/usr/share/OVMF")
 EFER_LMA = 1 << 10
 MODULES = (BUILD / "test_lean_pti.ko", BUILD / "foreign.ko")
 # On a busy host the timer can miss the kernel's check of it, which then panics.
 BASE_CMDLINE = "console=ttyS0 no_timer_check panic=-1 oops=panic panic_on_warn=1"
+# Without a console, Xen leaves all serial ports to its first guest.
+XEN_CMDLINE = "console=none no_timer_check noreboot=0 dom0_mem=512M smap=0"
+PORTS = ("console", "output", "status")
+POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,8 @@ class Transcript:
     qemu_error: str = ""
     # Noted only for a guest that restarts, where it would pass for a reboot.
     triple_fault: bool = False
+    # The guest has not ended, or was stopped on purpose before it did.
+    running: bool = False
 
     def cpu_flags(self) -> str | None:
         found = re.search(r"^cpu (.*)$", self.status, re.MULTILINE)
@@ -125,16 +137,17 @@ def qemu_command(machine: Machine) -> list[str]:
     ]
 
 
-def write_initramfs(folder: Path, files: dict[str, bytes], extra: Path | None) -> Path:
+def write_initramfs(folder: Path, files: dict[str, bytes], extras: list[Path]) -> Path:
     """The kernel unpacks archives that follow each other, so append one with `files` in /lab."""
     image = folder / "initramfs"
-    shutil.copyfile(BUILD / "initramfs.cpio", image)
     (folder / "lab").mkdir()
     for name, content in files.items():
         (folder / "lab" / name).write_bytes(content)
+        (folder / "lab" / name).chmod(0o755)
         os.utime(folder / "lab" / name, (0, 0))
-    with image.open("ab", buffering=0) as archive:
-        archive.write(extra.read_bytes() if extra else b"")
+    with image.open("wb", buffering=0) as archive:
+        for part in (BUILD / "initramfs.cpio", *extras):
+            archive.write(part.read_bytes())
         cpio = ["cpio", "-o", "-H", "newc", "-R", "0:0", "--reproducible", "--quiet"]
         names = "".join(f"lab/{name}\n" for name in files).encode()
         subprocess.run(cpio, input=names, stdout=archive, cwd=folder, check=True)
@@ -142,10 +155,9 @@ def write_initramfs(folder: Path, files: dict[str, bytes], extra: Path | None) -
 
 
 def lab_files(machine: Machine, command: str | None) -> dict[str, bytes]:
-    files = {} if command is None else {"command": os.fsencode(command) + b"\n"}
-    if machine.kernel == "default":
-        files |= {module.name: module.read_bytes() for module in MODULES}
-    return files
+    paths = [*sorted(LAB.glob("guest/scripts/*")), *(MODULES * (machine.kernel == "default"))]
+    files = {path.name: path.read_bytes() for path in paths}
+    return files if command is None else files | {"command": os.fsencode(command) + b"\n"}
 
 
 def read_log(path: Path) -> str:
@@ -160,7 +172,7 @@ def has_triple_fault(qemu_log: str) -> bool:
 
 def firmware_options(machine: Machine, folder: Path) -> list[str]:
     """UEFI keeps its variables in `folder`."""
-    if machine.firmware == "bios":
+    if machine.firmware != "uefi":
         return []
     variables = folder / "variables.fd"
     if not variables.exists():
@@ -173,7 +185,7 @@ def drive(path: Path, how: str = "if=virtio") -> list[str]:
 
 
 def restart_options(folder: Path, kernel: Path, initramfs: Path) -> list[str]:
-    """Start over after a reset, with the disks that guest/lifecycle names."""
+    """Start over after a reset, with the disks that guest/scripts/lifecycle names."""
     options = ["-action", "reboot=reset", "-d", "cpu_reset"]
     for name, size in (("swap", 512 << 20), ("boots", 4096)):
         with (folder / name).open("wb") as disk:
@@ -184,6 +196,42 @@ def restart_options(folder: Path, kernel: Path, initramfs: Path) -> list[str]:
     return options
 
 
+def dimm_options(machine: Machine) -> list[str]:
+    """A memory module that the guest can eject"""
+    return [
+        *("-m", f"{machine.memory},slots=1,maxmem=8G"),
+        *("-object", "memory-backend-ram,id=dimm,size=128M", "-device", "pc-dimm,memdev=dimm"),
+    ]
+
+
+def kernel_options(machine: Machine, kernel: Path, initramfs: Path, cmdline: str) -> list[str]:
+    if machine.firmware != "xen":
+        return ["-kernel", str(kernel), "-initrd", str(initramfs), "-append", cmdline]
+    # Xen takes a list of files with their arguments, so their names can have no space.
+    shutil.copyfile(kernel, initramfs.with_name("kernel"))
+    modules = f"{initramfs.with_name('kernel')} {cmdline.replace(',', ',,')},{initramfs}"
+    return ["-kernel", str(BUILD / "xen"), "-append", XEN_CMDLINE, "-initrd", modules]
+
+
+def read_transcript(logs: Path) -> Transcript:
+    console, output, status = (read_log(logs / f"{port}.log") for port in PORTS)
+    return Transcript(console, output, status, running=True)
+
+
+def wait(qemu: subprocess.Popen[bytes], timeout: float, poll: Callable[[], bool]) -> str:
+    """Call `poll` until the guest has "ended", is "late", or is "stopped" by its answer."""
+    deadline = time.monotonic() + timeout
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            qemu.wait(POLL_SECONDS)
+        if qemu.returncode is not None:
+            return "ended"
+        if poll():
+            return "stopped"
+        if time.monotonic() > deadline:
+            return "late"
+
+
 def launch(
     machine: Machine,
     options: list[str],
@@ -192,54 +240,53 @@ def launch(
     *,
     echo: bool = False,
     interactive: bool = False,
+    stop: Callable[[Transcript], bool] | None = None,
 ) -> Transcript:
-    """Run QEMU until the guest ends. `options` say what it boots."""
-    shutil.rmtree(logs, ignore_errors=True)
-    logs.mkdir(parents=True)
+    """Run QEMU until the guest ends, or `stop` says so. `options` say what it boots."""
+    logs.mkdir(parents=True, exist_ok=True)
+    for port in PORTS:
+        (logs / f"{port}.log").write_bytes(b"")
+    ports = [word for port in PORTS for word in ("-serial", f"file:{port}.log")]
     if interactive:
-        ports = ["-chardev", "stdio,id=tty,signal=off,logfile=console.log"]
-        ports += ["-serial", "chardev:tty", "-serial", "null"]
-    else:
-        ports = ["-serial", "file:console.log", "-serial", "stdio"]
+        ports[:2] = [
+            "-chardev",
+            "stdio,id=t,signal=off,logfile=console.log",
+            "-serial",
+            "chardev:t",
+        ]
+    argv = [*qemu_command(machine), *ports, *options]
+    argv[0] = os.path.abspath(shutil.which(argv[0]) or argv[0])
 
-    with (
-        (logs / "qemu.log").open("wb") as errors,
-        (logs / "output.log").open("wb", buffering=0) as output,
-    ):
-        argv = [*qemu_command(machine), *ports, "-serial", "file:status.log", *options]
-        argv[0] = os.path.abspath(shutil.which(argv[0]) or argv[0])
-        pipes = (None, None) if interactive else (subprocess.DEVNULL, subprocess.PIPE)
-        qemu = subprocess.Popen(argv, cwd=logs, stdin=pipes[0], stdout=pipes[1], stderr=errors)
-        expired = threading.Event()
+    with (logs / "qemu.log").open("wb") as errors, (logs / "output.log").open("rb") as output:
 
-        def expire() -> None:
-            expired.set()
-            qemu.terminate()
+        def show() -> None:
+            if echo:
+                sys.stdout.buffer.write(output.read())
+                sys.stdout.buffer.flush()
 
-        timer = threading.Timer(timeout, expire)
-        timer.start()
-        try:
-            while qemu.stdout and (data := os.read(qemu.stdout.fileno(), 65536)):
-                output.write(data)
-                if echo:
-                    sys.stdout.buffer.write(data)
-                    sys.stdout.buffer.flush()
-            qemu.wait()
-        finally:
-            timer.cancel()
-            qemu.kill()
-            qemu.communicate()
+        def poll() -> bool:
+            show()
+            return bool(stop and stop(read_transcript(logs)))
 
-    failed = qemu.returncode and not expired.is_set()
+        terminal = None if interactive else subprocess.DEVNULL
+        with subprocess.Popen(
+            argv, cwd=logs, stdin=terminal, stdout=terminal, stderr=errors
+        ) as qemu:
+            try:
+                how = wait(qemu, timeout, poll)
+            finally:
+                # Unlike SIGKILL, this lets QEMU restore the terminal.
+                qemu.terminate()
+        show()
+
     messages = read_log(logs / "qemu.log")
-    complaint = messages.strip().rpartition("\n")[2]
-    return Transcript(
-        console=read_log(logs / "console.log"),
-        output=read_log(logs / "output.log"),
-        status=read_log(logs / "status.log"),
-        timed_out=expired.is_set(),
-        qemu_error=(complaint or f"status {qemu.returncode}") if failed else "",
+    complaint = messages.strip().rpartition("\n")[2] or f"status {qemu.returncode}"
+    return dataclasses.replace(
+        read_transcript(logs),
+        timed_out=how == "late",
+        qemu_error=complaint if how == "ended" and qemu.returncode else "",
         triple_fault=has_triple_fault(messages),
+        running=how == "stopped",
     )
 
 
@@ -251,20 +298,24 @@ def boot(
     *,
     echo: bool = False,
     image: Path | None = None,
-    extra: Path | None = None,
-    restarts: bool = False,
+    needs: Collection[str] = (),
+    stop: Callable[[Transcript], bool] | None = None,
 ) -> Transcript:
     """Run `command` in a new guest, or a shell on this terminal if it is None.
 
-    `image` is another kernel, and `extra` an archive of more files.
+    `image` is another kernel. `needs` can have any of EXTRAS, "restarts" and "dimm".
     """
     with tempfile.TemporaryDirectory() as name:
         folder, kernel = Path(name), image or KERNELS[machine.kernel]
-        initramfs = write_initramfs(folder, lab_files(machine, command), extra)
+        extras = [BUILD / f"{extra}.cpio" for extra in EXTRAS if extra in needs]
+        initramfs = write_initramfs(folder, lab_files(machine, command), extras)
+        cmdline = machine.cmdline() + (" quiet" if command is None else "")
         options = [
-            *("-kernel", str(kernel), "-initrd", str(initramfs)),
-            *("-append", machine.cmdline() + (" quiet" if command is None else "")),
+            *kernel_options(machine, kernel, initramfs, cmdline),
             *firmware_options(machine, folder),
-            *(restart_options(folder, kernel, initramfs) if restarts else []),
+            *(restart_options(folder, kernel, initramfs) if "restarts" in needs else []),
+            *(dimm_options(machine) if "dimm" in needs else []),
         ]
-        return launch(machine, options, logs, timeout, echo=echo, interactive=command is None)
+        return launch(
+            machine, options, logs, timeout, echo=echo, interactive=command is None, stop=stop
+        )

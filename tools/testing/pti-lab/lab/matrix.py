@@ -4,62 +4,42 @@
 import dataclasses
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from . import BUILD, LabError, datafile, guest
+from . import LAB, LabError, datafile, guest, steps
 from .guest import Machine, Transcript
-from .results import Result, check, guest_trouble, parse_kselftest
+from .results import Result, check, guest_trouble
+from .steps import Catalogue, Step
 
+FOLDER = LAB / "matrix"
 AXES = [field.name for field in dataclasses.fields(Machine)]
-RUN_KEYS = [*AXES, "tests", "command", "prints", "timeout", "stress", "restarts", "taint"]
-
-# What follows this line is the command's, even if it looks like the runner's.
-END_OF_TESTS = "The selftests have ended."
-
-# The tests must leave the policy as they found it. Stock has no such file.
-SCRIPT = """\
-policy() {{ cat /sys/kernel/debug/x86/pti/flush_policy 2>/dev/null; }}
-before=$(policy)
-{tests}
-[ "$(policy)" = "$before" ] || {{ echo "the flush policy was not restored"; exit 1; }}
-set -e
-{command}
-"""
+PLANNED_PANIC = "Kernel panic - not syncing: sysrq triggered crash"
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One guest of the matrix."""
+    """One guest of the matrix, which is one job."""
 
-    run: str
+    name: str
     machine: Machine
-    tests: tuple[str, ...] = ()
-    command: str = ""
+    steps: tuple[Step, ...]
     prints: tuple[str, ...] = ()
     timeout: int = 600
-    stress: bool = False
-    restarts: bool = False
-    taint: int = 0
 
     @property
-    def name(self) -> str:
-        plain = Machine(cpu="haswell")
-        parts = [self.run, self.machine.cpu]
-        for axis in AXES:
-            value = getattr(self.machine, axis)
-            if axis != "cpu" and value != getattr(plain, axis):
-                parts.append(f"{axis}={value}" if axis in ("pti", "smp", "threads") else value)
-        return re.sub(r"[^\w=.+-]+", "_", ".".join(parts))
+    def needs(self) -> frozenset[str]:
+        return frozenset(need for step in self.steps for need in step.needs)
+
+    @property
+    def taint(self) -> int:
+        return sum({step.taint for step in self.steps})
 
     def script(self) -> str:
-        runner = f"/kselftest/run_kselftest.sh -o {self.timeout}"
-        runs = [f"{runner} {'-t' if ':' in test else '-c'} {test} || exit" for test in self.tests]
-        if runs:
-            runs.append(f"echo {END_OF_TESTS}")
-        return SCRIPT.format(tests="\n".join(runs), command=self.command)
+        return steps.script(self.steps, self.timeout)
 
 
 @dataclass(frozen=True)
@@ -82,12 +62,31 @@ class Expectation:
         )
 
 
+def trouble_of(cell: Cell, transcript: Transcript) -> str | None:
+    if "panic" in cell.needs:
+        console = transcript.console.replace(PLANNED_PANIC, "", 1)
+        transcript = dataclasses.replace(transcript, console=console)
+    if (trouble := guest_trouble(transcript, cell.taint)) or transcript.running:
+        return trouble
+    want, got = guest.cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
+    if got != want:
+        return f"CPU={cell.machine.cpu} should be '{want}', but the guest saw '{got}'"
+    ending = transcript.ending()
+    return f"exit status {ending[0]}" if ending and ending[0] else None
+
+
 @dataclass(frozen=True)
 class Matrix:
     cells: list[Cell]
     full_cells: list[Cell]
     expectations: list[Expectation]
-    modes: list[str] = dataclasses.field(default_factory=list)
+    modes: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def cell(self, name: str, where: str) -> Cell:
+        for cell in self.cells + self.full_cells:
+            if cell.name == name:
+                return cell
+        raise LabError(f"{where}: the matrix has no job {name}")
 
     def apply_expectations(self, result: Result, machine: Machine) -> Result:
         """A known failure counts as a skip. Any other skip is a failure."""
@@ -101,74 +100,90 @@ class Matrix:
         return result
 
     def run(
-        self, cell: Cell, logs: Path, *, echo: bool = False, image: Path | None = None
+        self,
+        cell: Cell,
+        logs: Path,
+        *,
+        echo: bool = False,
+        image: Path | None = None,
+        enough: Callable[[list[Result]], bool] | None = None,
     ) -> list[Result]:
+        """`image` is another kernel. The guest stops early once its results are `enough`."""
         transcript = guest.boot(
             *(cell.machine, cell.script(), logs, cell.timeout),
             echo=echo,
             image=image,
-            extra=BUILD / "stress.cpio" if cell.stress else None,
-            restarts=cell.restarts,
+            needs=cell.needs,
+            stop=(lambda so_far: enough(self.judge(cell, so_far))) if enough else None,
         )
-        for line in re.findall(r"^report: (.*)", transcript.output, re.MULTILINE):
-            print(f"{cell.name}: {line}")
+        (logs / "steps.tsv").write_text(steps.times(cell.steps, transcript.output))
+        if not image:
+            for line in re.findall(r"^report: (.*)", transcript.output, re.MULTILINE):
+                print(f"{cell.name}: {line}")
         return self.judge(cell, transcript)
 
     def judge(self, cell: Cell, transcript: Transcript) -> list[Result]:
-        trouble = guest_trouble(transcript, cell.taint)
-        want, got = guest.cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
-        if not trouble and got != want:
-            trouble = f"CPU={cell.machine.cpu} should be '{want}', but the guest saw '{got}'"
-        ending = transcript.ending()
-        if not trouble and ending and ending[0]:
-            last_line = transcript.output.strip().rpartition("\n")[2]
-            trouble = f"exit status {ending[0]}: {last_line}"
-
+        trouble = trouble_of(cell, transcript)
         results = [check("guest", not trouble, trouble or "")]
-        if cell.tests:
-            results += parse_kselftest(transcript.output.partition(END_OF_TESTS)[0])
-        lines = (transcript.console + "\n" + transcript.output).split("\n")
-        results += [check(f"prints '{line}'", line in lines, "it does not") for line in cell.prints]
+        for step in cell.steps:
+            results += step.judge(transcript.output, transcript.console, running=transcript.running)
+        if not transcript.running:
+            text = f"{transcript.console}\n{transcript.output}"
+            results += steps.check_lines("prints", cell.prints, text)
         return [self.apply_expectations(result, cell.machine) for result in results]
 
 
-def command_lines(table: datafile.Table, modes: list[str]) -> list[str]:
-    """A run's `append`, multiplied as `each_mode` and `any_order` say."""
-    lines = datafile.as_list(table.get("append", ""))
+def accelerated(cells: list[Cell], accel: str) -> list[Cell]:
+    """The jobs under ACCEL=. With KVM, what needs the test CPU is left out."""
+    chosen = []
+    for cell in cells:
+        todo = tuple(step for step in cell.steps if accel != "kvm" or "test-cpu" not in step.needs)
+        machine = cell.machine if accel == "tcg" else dataclasses.replace(cell.machine, accel=accel)
+        if todo and not (accel == "kvm" and machine.properties):
+            chosen.append(dataclasses.replace(cell, machine=machine, steps=todo))
+    return chosen
+
+
+def choices(table: datafile.Table, modes: dict[str, str]) -> list[list[tuple[str, str, Any]]]:
+    """For each key that describes the machine: its values, each as (label, key, value)."""
+    axes = []
+    for axis in AXES:
+        if isinstance(table.get(axis), list):
+            labels = (re.sub(r"[^\w=+-]+", "_", str(value)) or "plain" for value in table[axis])
+            axes.append([(a, axis, b) for a, b in zip(labels, table[axis], strict=True)])
+        elif axis in table:
+            axes.append([("", axis, table[axis])])
     if table.get("each_mode"):
-        lines = [f"{line} {mode}".strip() for line in lines for mode in modes]
+        axes.append([(name, "mode", words) for name, words in modes.items()])
+    return axes
+
+
+def load_cells(
+    table: datafile.Table, where: str, catalogue: Catalogue, modes: dict[str, str]
+) -> list[Cell]:
+    """A job's name is the run's, followed by its value from each list."""
+    optional = [*AXES, "prints", "timeout", "each_mode", "any_order"]
+    datafile.check_keys(table, where, ["name", "steps"], optional)
     if table.get("any_order"):
-        lines = [" ".join(each) for line in lines for each in itertools.permutations(line.split())]
-    return lines
+        lines = (line.split() for line in datafile.as_list(table.get("append", "")))
+        orders = [" ".join(each) for words in lines for each in itertools.permutations(words)]
+        table = {**table, "append": orders}
+    todo = catalogue.steps(table["steps"], where)
+    prints = tuple(datafile.as_list(table.get("prints", [])))
 
-
-def load_cells(table: datafile.Table, where: str, modes: list[str]) -> list[Cell]:
-    datafile.check_keys(table, where, ["name"], [*RUN_KEYS, "full", "each_mode", "any_order"])
-    axes = {axis: datafile.as_list(table[axis]) for axis in AXES if axis in table}
-    axes["append"] = command_lines(table, modes)
-    try:
-        machines = [
-            Machine(**dict(zip(axes, values, strict=True)))
-            for values in itertools.product(*axes.values())
-        ]
-    except LabError as error:
-        raise LabError(f"{where}: {error}") from error
-    if not machines or not (table.get("tests") or table.get("prints")):
+    cells = []
+    for chosen in itertools.product(*choices(table, modes)):
+        keys = {key: value for _, key, value in chosen}
+        keys["append"] = f"{keys.get('append', '')} {keys.pop('mode', '')}".strip()
+        name = ".".join([table["name"], *(label for label, _, _ in chosen if label)])
+        try:
+            machine = Machine(**keys)
+        except LabError as error:
+            raise LabError(f"{where}: {error}") from error
+        cells.append(Cell(name, machine, todo, prints, table.get("timeout", Cell.timeout)))
+    if not cells or not todo:
         raise LabError(f"{where}: this run checks nothing")
-    return [
-        Cell(
-            run=table["name"],
-            machine=machine,
-            tests=tuple(datafile.as_list(table.get("tests", []))),
-            command=table.get("command", ""),
-            prints=tuple(datafile.as_list(table.get("prints", []))),
-            timeout=table.get("timeout", Cell.timeout),
-            stress=table.get("stress", False),
-            restarts=table.get("restarts", False),
-            taint=table.get("taint", 0),
-        )
-        for machine in machines
-    ]
+    return cells
 
 
 def load_expectation(table: datafile.Table, where: str) -> Expectation:
@@ -182,17 +197,27 @@ def load_expectation(table: datafile.Table, where: str) -> Expectation:
     )
 
 
-def load(path: Path) -> Matrix:
-    tables = datafile.load(path)
-    datafile.check_keys(tables, path.name, ["run"], ["expect", "modes"])
-    matrix = Matrix([], [], [], tables.get("modes", []))
-    for number, table in enumerate(tables["run"], 1):
-        cells = load_cells(table, f"{path.name}: run {number}", matrix.modes)
-        (matrix.full_cells if table.get("full") else matrix.cells).extend(cells)
-    for number, table in enumerate(tables.get("expect", []), 1):
-        matrix.expectations.append(load_expectation(table, f"{path.name}: expect {number}"))
-    names = [cell.name for cell in matrix.cells + matrix.full_cells]
-    for name in names:
-        if names.count(name) > 1:
-            raise LabError(f"{path.name}: two guests are both {name}")
+def load(folder: Path = FOLDER, kinds: tuple[str, ...] = ("quick", "full")) -> Matrix:
+    """Read steps.toml, skips.toml, and the runs in KIND.toml: first the usual, then the slow."""
+
+    def read(name: str, required: list[str], optional: list[str]) -> datafile.Table:
+        tables = datafile.load(folder / name)
+        datafile.check_keys(tables, name, required, optional)
+        return tables
+
+    names = read("steps.toml", [], ["modes", "group", "check"])
+    catalogue = Catalogue(names, "steps.toml")
+    matrix = Matrix([], [], [], names.get("modes", {}))
+    for kind, cells in zip(kinds, (matrix.cells, matrix.full_cells), strict=False):
+        for number, table in enumerate(read(f"{kind}.toml", ["run"], [])["run"], 1):
+            cells += load_cells(table, f"{kind}.toml: run {number}", catalogue, matrix.modes)
+        if not cells:
+            raise LabError(f"{kind}.toml has no run")
+    for number, table in enumerate(read("skips.toml", [], ["expect"]).get("expect", []), 1):
+        matrix.expectations.append(load_expectation(table, f"skips.toml: expect {number}"))
+
+    jobs = [cell.name for cell in matrix.cells + matrix.full_cells]
+    for name in jobs:
+        if jobs.count(name) > 1:
+            raise LabError(f"{folder.name}/: two jobs are both {name}")
     return matrix

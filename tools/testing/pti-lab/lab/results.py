@@ -37,6 +37,8 @@ def guest_trouble(transcript: Transcript, taint: int = 0) -> str | None:
     """Say what went wrong with the guest itself, whatever its command did."""
     if found := KERNEL_TROUBLE.search(transcript.console):
         return found[1].strip()
+    if transcript.running:
+        return None
     if transcript.triple_fault:
         return "the CPU had a triple fault"
     if transcript.qemu_error:
@@ -83,8 +85,8 @@ def program_results(program: Result, output: list[str]) -> list[Result]:
     return cases
 
 
-def parse_kselftest(text: str) -> list[Result]:
-    """Parse what run_kselftest.sh printed. Its exit status says nothing."""
+def parse_kselftest(text: str, *, whole: bool = True) -> list[Result]:
+    """Parse what run_kselftest.sh printed, or has so far. Its exit status says nothing."""
     results: list[Result] = []
     output: list[str] = []
     planned = finished = 0
@@ -97,7 +99,7 @@ def parse_kselftest(text: str) -> list[Result]:
             results += program_results(to_result(":".join(program.groups()), found), output)
             output = []
             finished += 1
-    if not planned or finished != planned:
+    if whole and (not planned or finished != planned):
         results.append(Result("kselftest", "fail", f"{finished} of {planned} programs reported"))
     return results
 

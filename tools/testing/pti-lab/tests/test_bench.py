@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The benchmarks' arithmetic and data files, and that their guests repeat exactly."""
+"""The benchmarks' arithmetic and data files."""
 
 import json
 import re
@@ -23,7 +23,7 @@ from lab.bench import (
     targets,
     user_global,
 )
-from lab.bench.data import INDEX, Data, with_stock
+from lab.bench.data import INDEX, Data
 
 COSTS = model.load(LAB / "bench/costs.toml")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
@@ -139,38 +139,3 @@ class DataFiles(unittest.TestCase):
                 path = Path(folder) / "file.toml"
                 path.write_text((LAB / f"bench/{name}.toml").read_text().replace(old, new))
                 self.assertRaisesRegex(LabError, message, load, path)
-
-
-def run(setup, commands, programs=True):
-    suite = suites.Suite(commands, programs)
-    return suites.run(setup, suite, COSTS, BUILD / "logs/lab.bench/guest")
-
-
-class Guests(unittest.TestCase):
-    def test_redis_repeats_exactly(self):
-        first, second = (run("on", suites.SUITES["redis"].commands) for _ in range(2))
-        self.assertGreater(first.events["redis"]["cr3-noflush-write"], 40000)
-        self.assertEqual(first, second)
-
-    def test_gcc_compiles(self):
-        commands = ["rm /src/kallsyms.c; echo '#include <stdio.h>' >/src/fixdep.c"]
-        measured = run("off", commands + suites.SUITES["gcc"].commands)
-        self.assertGreater(measured.events["gcc"]["instruction"], 1e7)
-
-    def test_a_workload_that_fails_gives_no_figure(self):
-        with self.assertRaisesRegex(LabError, "workload-gcc exited with status 1"):
-            run("off", ["echo mistake >/src/a.c", *suites.SUITES["gcc"].commands])
-
-    def test_the_targets_are_met(self):
-        workloads = sorted({"flush64", *(workload for _, workload, _ in targets.TARGETS)})
-        commands = [f"{suites.MICRO} {' '.join(workloads)}", *[f"{suites.MICRO} switch+32"] * 17]
-        names = {"off", *with_stock([setup for setup, _, _ in targets.TARGETS])}
-        data = Data({(setup, "micro"): run(setup, commands, False) for setup in names}, COSTS)
-        for setup, workload, limit in targets.TARGETS:
-            self.assertLessEqual(data.against_stock(setup, workload), limit, (setup, workload))
-
-        # With PTI and the tracepoint off, each of the two flushes pays for the tracepoint's two
-        # NOPs and a jump. In a partial one the compiler also spills the loop's address.
-        for workload, extra in (("flush64", 3), ("flush1+256", 5)):
-            stock, series = (data.events(each, workload) for each in ("stock+off", "off"))
-            self.assertLessEqual(round(series["instruction"] - stock["instruction"]), 2 * extra)

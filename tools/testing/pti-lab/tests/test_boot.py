@@ -42,7 +42,7 @@ class Boot(unittest.TestCase):
             with self.subTest(message):
                 done = boot(**options)
                 self.assertEqual(done.returncode, 125)
-                self.assertRegex(done.stderr, f"{message}.*build/logs/boot/")
+                self.assertRegex(done.stderr, f"{message}.*build/logs/boot[.0-9]*/")
 
     def test_kvm_only_when_asked(self):
         self.assertNotIn("kvm", guest.qemu_command(guest.Machine()))

@@ -30,6 +30,7 @@ class Configs(InFolder):
 
     def test_mistakes_are_named(self):
         for text, message in (
+            (b"", "has no configuration"),
             (b"[a]", "'options' is missing"),
             (b'[a]\noptions = "SMP"', "a: 'SMP' is not NAME=VALUE"),
             (b'[a]\noptions = ""\ncompiler = "icc"', "compiler=icc"),

@@ -18,7 +18,7 @@ from pathlib import Path
 from lab import BUILD, LAB, TOP, guest
 from lab.results import guest_trouble
 
-from . import spellings
+from . import LOGS, spellings
 from .spellings import FLAGS, NAMES, WORDS
 
 SHIMS = LAB / "tests/shims"
@@ -183,7 +183,7 @@ class Readers(unittest.TestCase):
         command = """cd /kselftest/x86/pti
             ./mode_test && ./global_test -t debugfs_names_the_level && ptictl status --json"""
         machine = guest.Machine(cpu=cpu, append=os.fsdecode(line))
-        transcript = guest.boot(machine, command, BUILD / f"logs/lab.cmdline/{number}", 300)
+        transcript = guest.boot(machine, command, LOGS / str(number), 300)
         # clearcpuid= taints the kernel.
         self.assertIn(guest_trouble(transcript), (None, "the kernel is tainted (4)"))
         tests, _, status = transcript.output.partition("\n{")

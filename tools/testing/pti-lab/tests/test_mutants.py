@@ -2,16 +2,18 @@
 """What counts as a kill, and that every mutant still applies."""
 
 import dataclasses
+import re
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 from unittest import mock
 
-from lab import BUILD, LAB, mutants
+from lab import BUILD, LAB, TOP, matrix, mutants, workshop
 from lab.results import Result
 
-ALL = mutants.load(LAB / "mutants.toml")
+PLAN = matrix.load()
+ALL = mutants.load(LAB / "mutants.toml", PLAN)
 MUTANT = dataclasses.replace(ALL[0], killed_by="right:*")
 PASS = [Result("right", "pass")]
 KILL = [Result("right", "fail", "stale")]
@@ -25,7 +27,7 @@ def verdict(
     plan.run.side_effect = [unchanged, mutated, control]
     built = subprocess.CompletedProcess([], build_status, f"{image}\n", "a compiler error")
     with tempfile.TemporaryDirectory() as logs, mock.patch("subprocess.run", return_value=built):
-        (result,) = mutants.Workshop(plan).test(mutant, Path(logs))
+        result = mutants.job(mutant, workshop.Workshop(plan, Path(logs))).work(Path(logs))[-1]
     return f"{result.outcome} {result.name}: {result.detail}"
 
 
@@ -70,10 +72,30 @@ class Verdicts(unittest.TestCase):
     def test_control_must_not_notice(self):
         controlled = dataclasses.replace(MUTANT, control=MUTANT.cell)
         self.assertRegex(verdict(controlled), "^pass")
-        self.assertRegex(verdict(controlled, control=KILL), "^fail survives its control")
+        self.assertRegex(verdict(controlled, control=KILL), f"^fail survives {MUTANT.cell.name}")
 
+    def test_what_it_spares_must_pass(self):
+        careful = dataclasses.replace(MUTANT, spares="other")
+        self.assertRegex(verdict(careful, mutated=[*KILL, Result("other", "pass")]), "^pass")
+        self.assertRegex(verdict(careful, mutated=[*KILL, Result("other", "fail")]), "^fail spares")
+        self.assertRegex(verdict(careful), "^fail spares")
+
+    def test_a_hang_is_cut_short(self):
+        plan = mock.Mock(**{"run.return_value": PASS})
+        workshop.Workshop(plan, BUILD).run(MUTANT.cell, BUILD, BUILD)
+        limits = [call.args[0].timeout for call in plan.run.call_args_list]
+        self.assertEqual(limits[0], MUTANT.cell.timeout)
+        self.assertLess(limits[1], limits[0])
+
+
+class RealMutants(unittest.TestCase):
     def test_every_mutant_applies(self):
         for mutant in ALL:
             with self.subTest(mutant.name):
-                text = (BUILD / "linux" / mutant.file).read_text()
-                self.assertNotEqual(mutant.mutate(text), text)
+                self.assertNotEqual(mutant.mutated(), workshop.source(mutant.file))
+
+    def test_the_manual_lists_those_that_make_test_misses(self):
+        page = (TOP / "Documentation/arch/x86/lean-pti/mutants.rst").read_text()
+        listed = re.findall(r"^- ``(\S+)``, by ``(\S+)``", page, re.MULTILINE)
+        slow = [(each.name, each.cell.name) for each in ALL if each.cell in PLAN.full_cells]
+        self.assertCountEqual(listed, slow)

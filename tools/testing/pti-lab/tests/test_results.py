@@ -6,20 +6,26 @@ import unittest
 
 from lab import LAB
 from lab.guest import Machine, Transcript, has_triple_fault
-from lab.matrix import END_OF_TESTS, Cell, Expectation, Matrix
+from lab.matrix import Cell, Expectation, Matrix
 from lab.results import summary
+from lab.steps import Step
 
 
 def saved(name):
     return (LAB / "tests/logs" / name).read_text()
 
 
+def step(name, text, status=0):
+    return f"## begin {name} at 1.00\n{text}\n## end {status} at 2.50\n"
+
+
+PASSING = saved("passing.log")
 GOOD = Transcript(
     console="x86/pti: mode=on\nRETBleed: WARNING: this is no kernel warning\n",
-    output=saved("passing.log"),
+    output=step("x86/pti", PASSING),
     status="cpu GenuineIntel pcid invpcid\nexit 0 tainted 0\n",
 )
-CELL = Cell("test", Machine(pti="on"), tests=("x86/pti",))
+CELL = Cell("test", Machine(pti="on"), (Step("x86/pti"),))
 CASE = "x86/pti:exit_flush_test:exit.iret.flushes"
 CASE_LINE = "# ok 2 exit.iret.flushes\n"
 PROGRAM_LINE = "ok 1 selftests: x86/pti: exit_flush_test\n"
@@ -39,17 +45,12 @@ def output_with(old, new):
 
 
 def old_style(body):
-    return f"TAP version 13\n1..1\n{body}ok 1 selftests: x86: old\n"
+    return step("x86/pti", f"TAP version 13\n1..1\n{body}ok 1 selftests: x86: old\n")
 
 
 class Guest(unittest.TestCase):
     def test_good_log_passes(self):
         self.assertEqual(summary(judge()), "6 passed, 0 failed, 0 skipped")
-
-    def test_a_commands_plan_is_not_the_runners(self):
-        self.assertIn(END_OF_TESTS, CELL.script())
-        self.assertFalse(failures(output=f"{GOOD.output}{END_OF_TESTS}\n1..1\nok 1 more\n"))
-        self.assertIn("kselftest", failures(output=f"{GOOD.output}1..1\nok 1 more\n"))
 
     def test_saved_panic(self):
         found = failures(console=saved("panic.log"), status="cpu GenuineIntel pcid invpcid\n")
@@ -93,10 +94,21 @@ class Output(unittest.TestCase):
     def test_log_cut_off_anywhere_fails(self):
         lines = GOOD.output.splitlines(keepends=True)
         for length in range(len(lines)):
-            self.assertIn("kselftest", failures(output="".join(lines[:length])), length)
+            self.assertIn("x86/pti", failures(output="".join(lines[:length])), length)
+        lines = PASSING.splitlines(keepends=True)
+        for length in range(len(lines)):
+            self.assertIn("kselftest", failures(output=step("x86/pti", "".join(lines[:length]))))
+
+    def test_a_guest_that_still_runs_has_only_failed_what_it_has_reported(self):
+        lines = GOOD.output.splitlines(keepends=True)
+        for length in range(len(lines)):
+            self.assertFalse(failures(output="".join(lines[:length]), status="", running=True))
+        output = output_with(CASE_LINE, CASE_LINE.replace("ok", "not ok")).partition("## end")[0]
+        self.assertEqual(list(failures(output=output, status="", running=True)), [CASE])
+        self.assertIn("guest", failures(console="BUG: it is\n", running=True))
 
     def test_zero_tests(self):
-        self.assertIn("kselftest", failures(output="TAP version 13\n1..0\n"))
+        self.assertIn("kselftest", failures(output=step("x86/pti", "TAP version 13\n1..0\n")))
 
     def test_failed_case(self):
         output = output_with(CASE_LINE, CASE_LINE.replace("ok", "not ok"))
@@ -114,6 +126,51 @@ class Output(unittest.TestCase):
         self.assertEqual(failures(output=old_style("# [SKIP]\tone\n# [OK]\tanother\n")), {})
         self.assertIn("unexpected skip", failures(output=old_style("# [SKIP]\tall\n"))["x86:old"])
         self.assertIn("no case", failures(output=old_style("# 1..2\n"))["x86:old"])
+
+
+class Checks(unittest.TestCase):
+    FIRST, SECOND = Step("a", ("a",), ("one",)), Step("b", ("b",), ("two",), status=1)
+
+    def failures(self, output, *steps, **changes):
+        cell = dataclasses.replace(CELL, steps=steps or (self.FIRST, self.SECOND))
+        return failures(cell, output=output, **changes)
+
+    def test_each_has_its_own_status_and_lines(self):
+        self.assertFalse(self.failures(step("a", "one") + step("b", "two", 1)))
+        found = self.failures(step("a", "two", 1) + step("b", "one"))
+        self.assertEqual(list(found), ["a", "a prints 'one'", "b", "b prints 'two'"])
+
+    def test_a_failure_is_quoted(self):
+        for text, quoted in (("one\nlast", "last"), ("one\nx: FAIL\nlast", "x: FAIL")):
+            found = self.failures(step("a", text, 3), self.FIRST)
+            self.assertEqual(found, {"a": f"exit status 3: {quoted}"})
+
+    def test_one_that_is_missing_or_cut_off_fails(self):
+        for rest in ("", "## begin b at 3.00\ntwo\n"):
+            self.assertEqual(self.failures(step("a", "one") + rest), {"b": "it did not end"})
+
+    def test_one_that_does_not_return_must_begin(self):
+        last = dataclasses.replace(self.FIRST, needs=("no-return",))
+        self.assertFalse(self.failures("## begin a at 1.00\none\n", last))
+        self.assertIn("a", self.failures("one\n", last))
+
+    def test_a_selftest_by_itself_is_judged_by_its_cases_and_its_status(self):
+        test = Step("x86:t")
+        for text, status, expected in (
+            ("1..2\nok 1 a\nok 2 b", 0, {}),
+            ("1..2\nok 1 a\nnot ok 2 b", 1, {"x86:t:b": ""}),
+            ("1..2\nok 1 a", 0, {"x86:t": "1 of 2 cases reported"}),
+            ("1..1\nok 1 a", 139, {"x86:t": "exit status 139: ok 1 a"}),
+            ("1..0 # SKIP why", 4, {"x86:t": "unexpected skip: 1..0 # SKIP why"}),
+        ):
+            self.assertEqual(self.failures(step("x86:t", text, status), test), expected)
+
+    def test_only_the_planned_panic_is_allowed(self):
+        planned, output = "Kernel panic - not syncing: sysrq triggered crash\n", step("a", "one")
+        kdump = dataclasses.replace(self.FIRST, needs=("panic",))
+        self.assertFalse(self.failures(output, kdump, console=planned))
+        self.assertIn("guest", self.failures(output, kdump, console=2 * planned))
+        self.assertIn("guest", self.failures(output, self.FIRST, console=planned))
 
 
 class Expectations(unittest.TestCase):

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from .. import BUILD, LabError, guest
+from .. import LabError, guest
 from ..results import guest_trouble
 from . import setups
 from .model import Events, Model
@@ -173,8 +173,8 @@ def run_commands(
 ) -> Measured:
     script = SCRIPT.format(commands="\n".join([setups.prelude(setup), *commands]))
     machine = setups.machine(setup, model, evicts=suite.evicts)
-    extra = BUILD / "programs.cpio" if suite.programs else None
-    transcript = guest.boot(machine, script, logs, TIMEOUT, extra=extra)
+    needs = ["programs"] if suite.programs else []
+    transcript = guest.boot(machine, script, logs, TIMEOUT, needs=needs)
     if trouble := guest_trouble(transcript):
         raise LabError(trouble)
     if transcript.ending() != (0, 0):

@@ -13,19 +13,25 @@ OVERRIDE_TARGETS := 1
 include ../../lib.mk
 
 LIB := $(wildcard lib/*.c lib/*.S)
-DEPS := $(wildcard *.h lib/*.h) $(LIB) $(selfdir)/kselftest_harness.h
+HEADERS := $(wildcard *.h lib/*.h) $(selfdir)/kselftest_harness.h
+EXTRA_CLEAN := $(OUTPUT)/lib64.o $(OUTPUT)/lib32.o
 CAN_BUILD_I386 := $(shell cd .. && ./check_cc.sh "$(CC)" trivial_32bit_program.c -m32)
 
-$(OUTPUT)/%_test: %_test.c $(DEPS)
+$(OUTPUT)/lib64.o $(OUTPUT)/lib32.o: $(OUTPUT)/lib%.o: $(LIB) $(HEADERS)
 	$(call msg,CC,,$@)
-	$(Q)$(LINK.c) -no-pie -fno-pie $< $(LIB) $(LDLIBS) -o $@
+	$(Q)$(CC) $(CFLAGS) -m$* -fno-pie -r -nostdlib $(LIB) -o $@
 
-# Without a 32-bit libc the run reports a skip, rather than fewer tests.
-$(OUTPUT)/%_test_32: %_test_32.c %_test.c $(DEPS)
+$(OUTPUT)/%_test: %_test.c $(OUTPUT)/lib64.o
 	$(call msg,CC,,$@)
+	$(Q)$(LINK.c) -no-pie -fno-pie $^ $(LDLIBS) -o $@
+
 ifeq ($(CAN_BUILD_I386),1)
-	$(Q)$(LINK.c) -m32 -no-pie -fno-pie $< $(LIB) $(LDLIBS) -o $@
+$(OUTPUT)/%_test_32: %_test_32.c $(OUTPUT)/lib32.o %_test.c
+	$(call msg,CC,,$@)
+	$(Q)$(LINK.c) -m32 -no-pie -fno-pie $< $(OUTPUT)/lib32.o $(LDLIBS) -o $@
 else
+# Without a 32-bit libc the run reports a skip, rather than fewer tests.
+$(OUTPUT)/%_test_32:
 	$(Q)printf '#!/bin/sh\necho "1..0 # SKIP built without a 32-bit libc"\nexit 4\n' > $@
 	$(Q)chmod +x $@
 endif

@@ -20,17 +20,10 @@
 
 #define DATA		((void *)(1UL << 40))
 #define CODE		(DATA + PAGE_SIZE)
-#define PROT_RW		(PROT_READ | PROT_WRITE)
 #define ROUNDS		10
 
 /* In the environment, it makes this program the other side of an exec. */
 #define AFTER_EXEC	"PTI_AFTER_EXEC"
-
-static void must(bool ok, const char *call)
-{
-	if (!ok)
-		err(1, "%s", call);
-}
 
 static void map_at(void *addr, size_t size)
 {

@@ -8,7 +8,6 @@
  * "ranged" the counters must show that the case in question did come up.
  */
 #include <asm/ldt.h>
-#include <err.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -18,7 +17,6 @@
 #include "lib/module.h"
 #include "lib/policy.h"
 
-#define PROT_RW		(PROT_READ | PROT_WRITE)
 #define MAX_QUEUED	33
 #define NR_PAGES	100
 #define NR_HUGE		3
@@ -27,12 +25,6 @@
 
 static char *area, *huge;
 static int ones;
-
-static void must(bool ok, const char *call)
-{
-	if (!ok)
-		err(1, "%s", call);
-}
 
 static char peek(const char *addr)
 {

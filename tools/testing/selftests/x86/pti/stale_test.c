@@ -20,7 +20,6 @@
 #define MAX_THREADS	4
 /* Twice TLB_NR_DYN_ASIDS */
 #define NR_PROCESSES	12
-#define PROT_RW		(PROT_READ | PROT_WRITE)
 
 /* A region has @nr checked pages, @stride apart. The others stay untouched. */
 static struct { size_t size, stride, nr; bool huge; } shape;
@@ -105,7 +104,7 @@ static unsigned long new_tag(void)
 	return (unsigned long)getpid() << 40 | ++count << 20;
 }
 
-static void must(bool ok, const char *call)
+static void require(bool ok, const char *call)
 {
 	if (!ok)
 		err(1, "%s in %s", call, operation_name);
@@ -113,8 +112,8 @@ static void must(bool ok, const char *call)
 
 static void map(char *base)
 {
-	must(mmap(base, shape.size, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-		  -1, 0) == base, "mmap");
+	require(mmap(base, shape.size, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		     -1, 0) == base, "mmap");
 	madvise(base, shape.size, shape.huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
@@ -126,7 +125,7 @@ static unsigned long fill(char *base)
 	map(base);
 	if (shape.huge) {
 		*base = 1;
-		must(!madvise(base, shape.size, MADV_COLLAPSE), "MADV_COLLAPSE");
+		require(!madvise(base, shape.size, MADV_COLLAPSE), "MADV_COLLAPSE");
 	}
 	/* The first pass takes the page faults, whose flushes would empty the TLB. */
 	all_threads(WRITE, base, tag);
@@ -137,7 +136,7 @@ static unsigned long fill(char *base)
 static void op_munmap(void)
 {
 	fill(region);
-	must(!munmap(region, shape.size), "munmap");
+	require(!munmap(region, shape.size), "munmap");
 	all_threads(READ_FAULTS, region, 0);
 }
 
@@ -152,17 +151,17 @@ static void op_mprotect(void)
 {
 	unsigned long tag = fill(region);
 
-	must(!mprotect(region, shape.size, PROT_READ), "mprotect");
+	require(!mprotect(region, shape.size, PROT_READ), "mprotect");
 	all_threads(WRITE_FAULTS, region, 0);
 	all_threads(READ, region, tag);
-	must(!mprotect(region, shape.size, PROT_NONE), "mprotect");
+	require(!mprotect(region, shape.size, PROT_NONE), "mprotect");
 	all_threads(READ_FAULTS, region, 0);
 }
 
 static void op_madvise(void)
 {
 	fill(region);
-	must(!madvise(region, shape.size, MADV_DONTNEED), "madvise");
+	require(!madvise(region, shape.size, MADV_DONTNEED), "madvise");
 	all_threads(READ_ZERO, region, 0);
 }
 
@@ -172,8 +171,8 @@ static void op_mremap(void)
 
 	fill(region);
 	all_threads(READ, spare, tag);
-	must(mremap(spare, shape.size, shape.size, MREMAP_MAYMOVE | MREMAP_FIXED,
-		    region) == region, "mremap");
+	require(mremap(spare, shape.size, shape.size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		       region) == region, "mremap");
 	all_threads(READ, region, tag);
 	all_threads(READ_FAULTS, spare, 0);
 }
@@ -189,12 +188,12 @@ static void op_copy_on_write(void)
 	pid_t child;
 	char byte;
 
-	must(!pipe(written), "pipe");
+	require(!pipe(written), "pipe");
 	child = fork();
-	must(child >= 0, "fork");
+	require(child >= 0, "fork");
 	if (!child) {
 		close(written[1]);
-		must(!read(written[0], &byte, 1), "read");
+		require(!read(written[0], &byte, 1), "read");
 		job = (typeof(job)){ READ, region, old };
 		do_job();
 		_exit(!!failures);
@@ -207,7 +206,7 @@ static void op_copy_on_write(void)
 
 	close(written[0]);
 	close(written[1]);
-	must(waitpid(child, &status, 0) == child, "waitpid");
+	require(waitpid(child, &status, 0) == child, "waitpid");
 	failures += !!status;
 }
 
@@ -237,7 +236,7 @@ static void run_with_threads(void)
 	job_number = 0;
 	job.action = READ;
 	for (i = 0; i < nr_helpers; i++)
-		must(!pthread_create(&threads[i], NULL, helper, (void *)(i + 1)), "pthread_create");
+		require(!pthread_create(&threads[i], NULL, helper, (void *)(i + 1)), "pthread_create");
 
 	run_operations();
 
@@ -255,7 +254,7 @@ static void pass_token(void)
 {
 	char token = 0;
 
-	must(write(token_out, &token, 1) == 1 && read(token_in, &token, 1) == 1, "the ring");
+	require(write(token_out, &token, 1) == 1 && read(token_in, &token, 1) == 1, "the ring");
 }
 
 static void run_with_processes(void)
@@ -265,12 +264,12 @@ static void run_with_processes(void)
 	char token = 0;
 
 	for (i = 0; i < NR_PROCESSES; i++)
-		must(!pipe(ring[i]), "pipe");
-	must(write(ring[0][1], &token, 1) == 1, "write");
+		require(!pipe(ring[i]), "pipe");
+	require(write(ring[0][1], &token, 1) == 1, "write");
 
 	for (i = 0; i < NR_PROCESSES; i++) {
 		pids[i] = fork();
-		must(pids[i] >= 0, "fork");
+		require(pids[i] >= 0, "fork");
 		if (pids[i])
 			continue;
 		token_in = ring[i][0];
@@ -280,10 +279,10 @@ static void run_with_processes(void)
 			if (ring[j][1] != token_out)
 				close(ring[j][1]);
 		}
-		must(read(token_in, &token, 1) == 1, "the ring");
+		require(read(token_in, &token, 1) == 1, "the ring");
 		between_steps = pass_token;
 		run_operations();
-		must(write(token_out, &token, 1) == 1, "the ring");
+		require(write(token_out, &token, 1) == 1, "the ring");
 		_exit(!!failures);
 	}
 
@@ -292,7 +291,7 @@ static void run_with_processes(void)
 		close(ring[i][1]);
 	}
 	for (i = 0; i < NR_PROCESSES; i++) {
-		must(waitpid(pids[i], &status, 0) == pids[i], "waitpid");
+		require(waitpid(pids[i], &status, 0) == pids[i], "waitpid");
 		failures += !!status;
 	}
 }
@@ -306,9 +305,9 @@ static void run_with_tracer(void)
 	pid_t child = fork();
 	int status, sig;
 
-	must(child >= 0, "fork");
+	require(child >= 0, "fork");
 	if (!child) {
-		must(!ptrace(PTRACE_TRACEME, 0, 0, 0), "PTRACE_TRACEME");
+		require(!ptrace(PTRACE_TRACEME, 0, 0, 0), "PTRACE_TRACEME");
 		raise(SIGSTOP);
 		run_operations();
 		_exit(!!failures);
@@ -316,7 +315,7 @@ static void run_with_tracer(void)
 
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
 		sig = WSTOPSIG(status) == SIGSEGV ? SIGSEGV : 0;
-		must(!ptrace(PTRACE_SYSCALL, child, 0, sig), "PTRACE_SYSCALL");
+		require(!ptrace(PTRACE_SYSCALL, child, 0, sig), "PTRACE_SYSCALL");
 	}
 	failures += !!status;
 }

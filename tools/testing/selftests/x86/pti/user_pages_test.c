@@ -19,9 +19,6 @@
 #include "lib/tables.h"
 
 #define PAGE		((void *)(1UL << 40))
-#define PROT_RW		(PROT_READ | PROT_WRITE)
-#define FREE_HUGE_PAGES	"/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages"
-#define PAGEMAP_SWAPPED	62
 #define PATIENCE_S	25
 
 enum kind { SMALL, THP, HUGETLB };
@@ -103,12 +100,7 @@ static void op_split(void)
 
 static bool is_swapped(void)
 {
-	int fd = open("/proc/self/pagemap", O_RDONLY);
-	uint64_t entry;
-
-	CHECK(pread(fd, &entry, sizeof(entry), (uintptr_t)PAGE / PAGE_SIZE * sizeof(entry)) > 0);
-	close(fd);
-	return entry >> PAGEMAP_SWAPPED & 1;
+	return pagemap(PAGE) & PAGEMAP_SWAPPED;
 }
 
 static void op_swap(void)
@@ -228,7 +220,7 @@ FIXTURE_SETUP(page)
 	catch_faults();
 	pin_to_cpu(0);
 	SKIP_IF(return, variant->why_not ? variant->why_not() : NULL);
-	if (variant->kind == HUGETLB && atoi(read_text(FREE_HUGE_PAGES) ?: "0") < 8)
+	if (variant->kind == HUGETLB && free_huge_pages(HUGE_SIZE) < 8)
 		SKIP(return, "needs eight free hugetlb pages");
 	SKIP_IF(return, map_page(variant->kind));
 }

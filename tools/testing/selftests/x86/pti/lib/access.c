@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "access.h"
 
@@ -28,7 +31,7 @@ void catch_faults(void)
 {
 	struct sigaction action = { .sa_handler = on_fault, .sa_flags = SA_NODEFER };
 
-	if (sigaction(SIGSEGV, &action, NULL))
+	if (sigaction(SIGSEGV, &action, NULL) || sigaction(SIGBUS, &action, NULL))
 		err(1, "sigaction");
 }
 
@@ -58,4 +61,32 @@ bool try_read(const void *addr, unsigned long *value)
 bool try_write(void *addr, unsigned long value)
 {
 	return try_copy(addr, &value);
+}
+
+static bool try_kernel_copy(void *to, const void *from)
+{
+	const ssize_t size = sizeof(unsigned long);
+	static pid_t owner;
+	static int fd;
+
+	/* A child must not share its parent's file. */
+	if (owner != getpid()) {
+		owner = getpid();
+		fd = memfd_create("copy", MFD_CLOEXEC);
+	}
+	if (pwrite(fd, from, size, 0) == size && pread(fd, to, size, 0) == size)
+		return true;
+	if (errno != EFAULT)
+		err(1, "cannot copy through the kernel");
+	return false;
+}
+
+bool try_kernel_read(const void *addr, unsigned long *value)
+{
+	return try_kernel_copy(value, addr);
+}
+
+bool try_kernel_write(void *addr, unsigned long value)
+{
+	return try_kernel_copy(addr, &value);
 }

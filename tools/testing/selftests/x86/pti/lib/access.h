@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /*
- * Install the SIGSEGV handler that the two below need. Do so in a test or its
+ * Install the SIGSEGV and SIGBUS handler that the two below need. Do so in a test or its
  * setup, and no earlier: the harness reports a crash by sending itself the signal.
  */
 void catch_faults(void);
@@ -16,5 +16,12 @@ void recover_from_fault(void);
 
 bool try_read(const void *addr, unsigned long *value);
 bool try_write(void *addr, unsigned long value);
+
+/*
+ * The same by copy_from_user() and copy_to_user(), which go through the kernel's own
+ * page tables and TLB entries. Only one thread of a process may use these.
+ */
+bool try_kernel_read(const void *addr, unsigned long *value);
+bool try_kernel_write(void *addr, unsigned long value);
 
 #endif /* PTI_ACCESS_H */

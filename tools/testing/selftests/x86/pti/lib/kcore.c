@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <err.h>
 #include <fcntl.h>
 #include <linux/elf.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "kcore.h"
 
 /* In /proc/kallsyms a name follows 16 digits and the type. */
 #define NAME_COLUMN	19
+#define MAX_SYMBOL_TEXT	(64 << 20)
 
 const char *why_no_kcore(void)
 {
@@ -24,22 +28,42 @@ const char *why_no_kcore(void)
 	return kernel_symbol("_stext") ? NULL : "/proc/kallsyms hides addresses";
 }
 
+/* /proc/kallsyms is slow to read, so the tests that the harness forks share one copy. */
+static struct {
+	atomic_size_t length;
+	char text[MAX_SYMBOL_TEXT];
+} *symbols;
+
+/* The priority puts it before any constructor of a test. */
+static void __attribute__((constructor(101))) make_room_for_symbols(void)
+{
+	symbols = mmap(NULL, sizeof(*symbols), PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (symbols == MAP_FAILED)
+		err(1, "mmap");
+}
+
+static const char *symbol_text(void)
+{
+	FILE *file = symbols->length ? NULL : fopen("/proc/kallsyms", "r");
+
+	if (file) {
+		symbols->length = fread(symbols->text, 1, MAX_SYMBOL_TEXT - 1, file);
+		if (!feof(file))
+			errx(1, "cannot read all of /proc/kallsyms");
+		fclose(file);
+	}
+	return symbols->text;
+}
+
 static uint64_t find_symbol(const char *name, const char *rest)
 {
-	FILE *symbols = fopen("/proc/kallsyms", "r");
-	size_t len = strlen(name);
-	uint64_t addr = 0;
-	char line[1024];
+	char wanted[256];
+	const char *found;
 
-	if (!symbols)
-		return 0;
-	while (!addr && fgets(line, sizeof(line), symbols)) {
-		if (!strncmp(line + NAME_COLUMN, name, len) &&
-		    !strcmp(line + NAME_COLUMN + len, rest))
-			addr = strtoull(line, NULL, 16);
-	}
-	fclose(symbols);
-	return addr;
+	snprintf(wanted, sizeof(wanted), " %s%s", name, rest);
+	found = strstr(symbol_text(), wanted);
+	return found ? strtoull(found + 1 - NAME_COLUMN, NULL, 16) : 0;
 }
 
 uint64_t kernel_symbol(const char *name)
@@ -54,14 +78,11 @@ uint64_t alias_symbol(const char *name)
 
 void walk_symbols(void (*visit)(uint64_t addr, const char *name))
 {
-	FILE *symbols = fopen("/proc/kallsyms", "r");
-	char line[1024];
+	char *text = strdup(symbol_text()), *rest, *line;
 
-	if (!symbols)
-		return;
-	while (fgets(line, sizeof(line), symbols))
-		visit(strtoull(line, NULL, 16), strtok(line + NAME_COLUMN, "\n"));
-	fclose(symbols);
+	for (line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+		visit(strtoull(line, NULL, 16), line + NAME_COLUMN);
+	free(text);
 }
 
 bool kernel_read(uint64_t addr, void *buf, size_t len)

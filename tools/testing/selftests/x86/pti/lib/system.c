@@ -170,3 +170,29 @@ int open_breakpoint(unsigned long addr, int type, bool enabled)
 
 	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 }
+
+void must(bool ok, const char *call)
+{
+	if (!ok)
+		err(1, "%s", call);
+}
+
+uint64_t pagemap(const void *addr)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	must(pread64(fd, &entry, sizeof(entry), (uintptr_t)addr / PAGE_SIZE * sizeof(entry)) > 0,
+	     "/proc/self/pagemap");
+	close(fd);
+	return entry;
+}
+
+int free_huge_pages(size_t size)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), "/sys/kernel/mm/hugepages/hugepages-%zukB/free_hugepages",
+		 size >> 10);
+	return atoi(read_text(path) ?: "0");
+}

@@ -6,6 +6,7 @@
 #include <linux/hw_breakpoint.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
 #ifndef MADV_COLLAPSE
@@ -14,6 +15,8 @@
 
 #define PAGE_SIZE	4096UL
 #define HUGE_SIZE	(2UL << 20)
+#define GIGANTIC_SIZE	(1UL << 30)
+#define PROT_RW		(PROT_READ | PROT_WRITE)
 #define X86_DEBUGFS	"/sys/kernel/debug/x86/"
 #define FLUSH_CEILING	X86_DEBUGFS "tlb_single_page_flush_ceiling"
 
@@ -57,6 +60,19 @@ int nr_possible_cpus(void);
  */
 void child_exit(bool ok);
 bool child_succeeds(int pid);
+
+/* The caller's entry for @addr in /proc/self/pagemap. Only root is told the frame. */
+#define PAGEMAP_FRAME		((1ULL << 55) - 1)
+#define PAGEMAP_SOFT_DIRTY	(1ULL << 55)
+#define PAGEMAP_SWAPPED		(1ULL << 62)
+#define PAGEMAP_PRESENT		(1ULL << 63)
+uint64_t pagemap(const void *addr);
+
+/* How many hugetlb pages of @size are free */
+int free_huge_pages(size_t size);
+
+/* Exit unless @ok, with the errno of @call. */
+void must(bool ok, const char *call);
 
 /* A hardware breakpoint on the calling thread, as a perf event. Returns its fd, or -1. */
 int open_breakpoint(unsigned long addr, int type, bool enabled);

@@ -4,7 +4,9 @@
 import re
 import unittest
 
-from lab import BUILD, guest
+from lab import guest
+
+from .. import LOGS
 
 COMMAND = """
 grep ' _text$' /proc/kallsyms
@@ -18,7 +20,7 @@ def boots(entry):
     machine = guest.Machine(pti="on", append=f"pti_entry={entry}")
     bases, digests = set(), set()
     for number in range(BOOTS):
-        logs = BUILD / f"logs/lab.kaslr/{entry}.{number}"
+        logs = LOGS / f"{entry}.{number}"
         output = guest.boot(machine, COMMAND, logs, 120).output
         found = re.search(r"(\w+) T _text.*digest (\w+).*pass:1 fail:0", output, re.DOTALL)
         bases.add(found[1])

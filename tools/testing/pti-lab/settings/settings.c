@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * settings FEATURES CMDLINE: print what the kernel logs about PTI for that command line.
+ *
+ * This is a program for the host, linked with the default kernel's own objects. It takes
+ * them through the steps of a boot that decide the settings, and ends at the line that
+ * reports them. FEATURES has a word for each of the CPU's that counts.
+ */
+#include <asm/pti_user_global.h>
+
+/* Nothing here patches code, so the report has to read its static key from memory. */
+#undef pr_fmt
+#define pti_user_global()	static_key_enabled(&pti_user_global_key)
+#include "../../arch/x86/mm/pti/report.c"
+
+#include <linux/init.h>
+#include <linux/moduleparam.h>
+#include <linux/string.h>
+
+#include <asm/cpufeature.h>
+#include <asm/hypervisor.h>
+#include <asm/pti.h>
+
+/* From the C library */
+int vprintf(const char *format, va_list args);
+void __noreturn exit(int status);
+
+extern const struct obs_kernel_param __setup_start[], __setup_end[];
+
+/* What the objects need of the rest of the kernel */
+
+struct cpuinfo_x86 boot_cpu_data;
+enum x86_hypervisor_type x86_hyper_type;
+int alternatives_patched;
+
+asm(".pushsection .text; .globl __x86_return_thunk; __x86_return_thunk: ret; .popsection");
+#define GEN(reg)	asm(".pushsection .text; .globl __x86_indirect_thunk_" #reg ";"		\
+			    "__x86_indirect_thunk_" #reg ": jmp *%" #reg "; .popsection");
+#include <asm/GEN-for-each-reg.h>
+
+int _printk(const char *format, ...)
+{
+	va_list args;
+
+	format = printk_skip_headers(format);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	if (str_has_prefix(format, "x86/pti: mode="))
+		exit(0);
+	return 0;
+}
+
+int static_key_count(struct static_key *key)
+{
+	return atomic_read(&key->enabled);
+}
+
+void static_key_enable(struct static_key *key)
+{
+	atomic_set(&key->enabled, 1);
+}
+
+void add_global_protection_map(bool code)
+{
+}
+
+static int early_option(char *name, char *value, const char *unused, void *arg)
+{
+	const struct obs_kernel_param *param;
+
+	for (param = __setup_start; param < __setup_end; param++) {
+		if (param->early && parameq(name, param->str) && param->setup_func(value))
+			_printk("Malformed early option '%s'\n", name);
+	}
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *word;
+		unsigned int bit;
+	} features[] = {
+		{ "meltdown",	X86_BUG_CPU_MELTDOWN },
+		{ " pcid",	X86_FEATURE_PCID },
+		{ "invpcid",	X86_FEATURE_INVPCID },
+		{ "pge",	X86_FEATURE_PGE },
+		{ "amd",	X86_FEATURE_K8 },
+		{ "fred",	X86_FEATURE_FRED },
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(features); i++) {
+		if (strstr(argv[1], features[i].word))
+			set_cpu_cap(&boot_cpu_data, features[i].bit);
+	}
+
+	parse_args("early options", argv[2], NULL, 0, 0, 0, NULL, early_option);
+	pti_check_boottime_disable();
+	pti_init();
+	return 1;
+}

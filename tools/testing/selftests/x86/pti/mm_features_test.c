@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Features that change page tables behind a process's back, or count on a page fault to
+ * learn of a write. Each is tried under each policy, with accesses from user mode and
+ * from the kernel, on pages that are in the TLB.
+ */
+#include <fcntl.h>
+#include <linux/memfd.h>
+#include <linux/userfaultfd.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/rseq.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "../../kselftest_harness.h"
+#include "lib/access.h"
+#include "lib/policy.h"
+
+#define AREA		((char *)(1UL << 40))
+#define KSM_RUN		"/sys/kernel/mm/ksm/run"
+#define PATIENCE_S	20
+
+FIXTURE(feature) {
+	char *ksm_run;
+};
+
+FIXTURE_VARIANT(feature) {
+	bool (*read)(const void *addr, unsigned long *value);
+	bool (*write)(void *addr, unsigned long value);
+};
+
+FIXTURE_VARIANT_ADD(feature, user)	{ try_read, try_write };
+FIXTURE_VARIANT_ADD(feature, kernel)	{ try_kernel_read, try_kernel_write };
+
+FIXTURE_SETUP(feature)
+{
+	catch_faults();
+	pin_to_cpu(0);
+}
+
+FIXTURE_TEARDOWN(feature)
+{
+	set_policy(initial_policy);
+	if (self->ksm_run)
+		EXPECT_EQ(0, write_text(KSM_RUN, self->ksm_run));
+}
+
+#define for_each_policy(i)	for (i = 0; i < nr_policies && (set_policy(policies[i]), true); i++)
+
+static void map_at(char *addr, size_t size, int flags, int fd)
+{
+	must(mmap(addr, size, PROT_RW, flags | MAP_FIXED, fd, 0) == addr, "mmap");
+}
+
+/* The first write may take a page fault. */
+static void cache_writable(const FIXTURE_VARIANT(feature) *by, void *addr, unsigned long value)
+{
+	must(by->write(addr, value) && by->write(addr, value), "a writable page");
+}
+
+static bool reads(const FIXTURE_VARIANT(feature) *by, void *addr, unsigned long expected)
+{
+	unsigned long value;
+
+	return by->read(addr, &value) && value == expected;
+}
+
+/* One small page, and after it a huge one where there are such */
+static void map_both_sizes(void)
+{
+	map_at(AREA - PAGE_SIZE, PAGE_SIZE + HUGE_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	must(try_write(AREA - PAGE_SIZE, 1) && try_write(AREA, 1), "a writable page");
+	madvise(AREA, HUGE_SIZE, MADV_COLLAPSE);
+}
+
+static void write_protect(int uffd, char *addr, size_t size, bool on)
+{
+	struct uffdio_writeprotect range = {
+		{ (uintptr_t)addr, size }, on ? UFFDIO_WRITEPROTECT_MODE_WP : 0
+	};
+
+	must(!ioctl(uffd, UFFDIO_WRITEPROTECT, &range), "UFFDIO_WRITEPROTECT");
+}
+
+/* With UFFD_FEATURE_SIGBUS a write that is noticed fails, and needs no handler thread. */
+TEST_F(feature, userfaultfd_write_protection)
+{
+	struct uffdio_api api = { UFFD_API, UFFD_FEATURE_SIGBUS | UFFD_FEATURE_PAGEFAULT_FLAG_WP };
+	struct uffdio_register range = {
+		{ (uintptr_t)AREA - PAGE_SIZE, PAGE_SIZE + HUGE_SIZE }, UFFDIO_REGISTER_MODE_WP
+	};
+	int i, huge, uffd = syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+
+	if (uffd < 0 || ioctl(uffd, UFFDIO_API, &api))
+		SKIP(return, "needs CONFIG_USERFAULTFD");
+
+	for_each_policy(i) {
+		map_both_sizes();
+		ASSERT_EQ(0, ioctl(uffd, UFFDIO_REGISTER, &range));
+		for (huge = 0; huge < 2; huge++) {
+			char *page = huge ? AREA : AREA - PAGE_SIZE;
+			size_t size = huge ? HUGE_SIZE : PAGE_SIZE;
+
+			cache_writable(variant, page, 1);
+			write_protect(uffd, page, size, true);
+			EXPECT_FALSE(variant->write(page, 2));
+			EXPECT_TRUE(reads(variant, page, 1));
+			write_protect(uffd, page, size, false);
+			EXPECT_TRUE(variant->write(page, 3));
+		}
+	}
+}
+
+TEST_F(feature, soft_dirty)
+{
+	char *page;
+	int i;
+
+	map_both_sizes();
+	if (!(pagemap(AREA) & PAGEMAP_SOFT_DIRTY))
+		SKIP(return, "needs CONFIG_MEM_SOFT_DIRTY");
+
+	for_each_policy(i) {
+		for (page = AREA - PAGE_SIZE; page <= AREA; page += PAGE_SIZE) {
+			cache_writable(variant, page, 1);
+			ASSERT_EQ(0, write_text("/proc/self/clear_refs", "4"));
+			ASSERT_FALSE(pagemap(page) & PAGEMAP_SOFT_DIRTY);
+			ASSERT_TRUE(variant->write(page, 2));
+			EXPECT_TRUE(pagemap(page) & PAGEMAP_SOFT_DIRTY);
+		}
+	}
+}
+
+static bool same_frame(char *a, char *b)
+{
+	return !((pagemap(a) ^ pagemap(b)) & PAGEMAP_FRAME);
+}
+
+/* ksmd takes the right to write from both pages, and frees one. */
+TEST_F(feature, ksm)
+{
+	char *first = AREA, *second = AREA + PAGE_SIZE;
+	unsigned long tag = (unsigned long)getpid() << 32;
+	time_t deadline = time(NULL) + PATIENCE_S;
+	int i;
+
+	if (access(KSM_RUN, W_OK))
+		SKIP(return, "needs CONFIG_KSM, and root");
+	self->ksm_run = strdup(read_text(KSM_RUN));
+	ASSERT_EQ(0, write_text(KSM_RUN, "1"));
+	map_at(first, 2 * PAGE_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	ASSERT_EQ(0, madvise(first, 2 * PAGE_SIZE, MADV_MERGEABLE));
+
+	for_each_policy(i) {
+		cache_writable(variant, first, ++tag);
+		cache_writable(variant, second, tag);
+		/* On a machine that has much else to merge, ksmd may not get here. */
+		while (!same_frame(first, second)) {
+			if (time(NULL) > deadline)
+				SKIP(return, "ksmd did not merge the pages in time");
+			ASSERT_TRUE(reads(variant, first, tag) && reads(variant, second, tag));
+		}
+
+		ASSERT_TRUE(variant->write(first, ~tag));
+		EXPECT_FALSE(same_frame(first, second));
+		EXPECT_TRUE(reads(variant, second, tag));
+		ASSERT_TRUE(variant->write(second, 1));
+		EXPECT_TRUE(try_kernel_write(first, 2) && reads(variant, first, 2));
+		EXPECT_TRUE(reads(variant, second, 1));
+	}
+}
+
+/* Each page fault takes a page out of the direct map, and flushes that kernel address. */
+TEST_F(feature, secretmem)
+{
+	int i, fd = syscall(SYS_memfd_secret, 0), mem = open("/proc/self/mem", O_RDONLY);
+	unsigned long value;
+
+	if (fd < 0)
+		SKIP(return, "needs CONFIG_SECRETMEM");
+	ASSERT_EQ(0, ftruncate(fd, PAGE_SIZE));
+
+	for_each_policy(i) {
+		map_at(AREA, PAGE_SIZE, MAP_SHARED, fd);
+		ASSERT_TRUE(reads(variant, AREA, i));
+		cache_writable(variant, AREA, i + 1);
+		EXPECT_EQ(-1, pread(mem, &value, sizeof(value), (uintptr_t)AREA));
+		ASSERT_EQ(0, munmap(AREA, PAGE_SIZE));
+		EXPECT_FALSE(variant->read(AREA, &value));
+	}
+}
+
+/*
+ * Two mappings of a hugetlb file share a PMD table. mprotect() takes one of them off it,
+ * and the table lives on. Neither a page in it nor the table itself may stay cached.
+ */
+TEST_F(feature, hugetlb_pmd_unshare)
+{
+	char *one = AREA, *other = AREA + 2 * GIGANTIC_SIZE;
+	int i, fd;
+
+	if (free_huge_pages(HUGE_SIZE) < 3)
+		SKIP(return, "needs three free hugetlb pages");
+	fd = memfd_create("huge", MFD_HUGETLB | MFD_HUGE_2MB);
+
+	for_each_policy(i) {
+		map_at(one, GIGANTIC_SIZE, MAP_SHARED | MAP_NORESERVE, fd);
+		map_at(other, GIGANTIC_SIZE, MAP_SHARED | MAP_NORESERVE, fd);
+		cache_writable(variant, other + HUGE_SIZE, 1);
+		cache_writable(variant, one, 1);
+		ASSERT_TRUE(pagemap(one + HUGE_SIZE) & PAGEMAP_PRESENT)
+			TH_LOG("the table is not shared");
+
+		ASSERT_EQ(0, mprotect(one, GIGANTIC_SIZE, PROT_READ));
+		cache_writable(variant, other + 2 * HUGE_SIZE, 1);
+		EXPECT_FALSE(variant->write(one + 2 * HUGE_SIZE, 2));
+		EXPECT_FALSE(variant->write(one, 2));
+		EXPECT_TRUE(variant->write(other, 3) && reads(variant, one, 3));
+		ASSERT_EQ(0, munmap(one, 3 * GIGANTIC_SIZE));
+	}
+}
+
+static int rseq(void *area, int flags)
+{
+	return syscall(SYS_rseq, area, sizeof(struct rseq), flags, RSEQ_SIG);
+}
+
+static const FIXTURE_VARIANT(feature) *reader;
+static unsigned long seen_ids;
+
+static void read_ids(int sig)
+{
+	reader->read(AREA, &seen_ids);
+}
+
+/*
+ * The kernel writes the CPU's number to the rseq area on its way to a signal handler. Let
+ * that write copy the page, so that a flush arises during the exit. A stale entry shows
+ * the file's page.
+ */
+TEST_F(feature, rseq_update_copies_its_page)
+{
+	struct rseq blank = { .cpu_id = RSEQ_CPU_ID_UNINITIALIZED };
+	unsigned long cpu = sched_getcpu();
+	int i, fd = memfd_create("rseq", 0);
+
+	ASSERT_EQ(sizeof(blank), write(fd, &blank, sizeof(blank)));
+	map_at(AREA, PAGE_SIZE, MAP_PRIVATE, fd);
+	/* A thread has one area, and the C library may have registered its own. */
+	rseq(__builtin_thread_pointer() + __rseq_offset, RSEQ_FLAG_UNREGISTER);
+	if (rseq(AREA, 0))
+		SKIP(return, "needs CONFIG_RSEQ");
+	reader = variant;
+	signal(SIGUSR1, read_ids);
+
+	for_each_policy(i) {
+		ASSERT_EQ(0, madvise(AREA, PAGE_SIZE, MADV_DONTNEED));
+		ASSERT_TRUE(variant->read(AREA, &seen_ids) && variant->read(AREA, &seen_ids));
+		raise(SIGUSR1);
+		EXPECT_EQ(cpu << 32 | cpu, __atomic_load_n(&seen_ids, __ATOMIC_RELAXED));
+	}
+}
+
+TEST_HARNESS_MAIN
