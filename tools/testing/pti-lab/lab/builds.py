@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import LAB, TOP, LabError, datafile
-from .guest import Machine
 from .jobs import Job
+from .machine import Machine
 from .matrix import Cell, Matrix
 from .results import Result, check
 from .steps import Step

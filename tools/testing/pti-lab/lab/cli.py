@@ -13,9 +13,9 @@ from . import BUILD, LAB, TOP, LabError, builds, cost, distro, guest, matrix, me
 from . import mutants as chosen_mutants
 from .bench import report
 from .bench.section import Section
-from .guest import Machine
 from .jobs import Job, command_job, run_all
 from .logs import LOGS, claim
+from .machine import Machine, check_host, cpus
 from .results import guest_trouble
 from .steps import Step
 from .workshop import Workshop
@@ -41,7 +41,7 @@ def chosen_machine() -> Machine:
         accel=option("ACCEL", "tcg"),
         properties=option("CPU_PROPERTIES"),
     )
-    guest.check_host(machine)
+    check_host(machine)
     return machine
 
 
@@ -80,7 +80,7 @@ def boot() -> int:
     machine = chosen_machine()
     with claim(LOGS / "boot") as logs:
         transcript = guest.boot(machine, option("CMD") or None, logs, chosen_timeout(), echo=True)
-    want, got = guest.cpus()[machine.cpu].flags, transcript.cpu_flags()
+    want, got = cpus()[machine.cpu].flags, transcript.cpu_flags()
     if got not in (want, None):
         print(f"warning: CPU={machine.cpu} should be '{want}', but was '{got}'", file=sys.stderr)
     ending = transcript.ending()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import guest
-from .guest import Machine
+from .machine import Machine
 from .results import Result, check, guest_trouble
 
 MAX_EXTRA_INSTRUCTIONS = 10

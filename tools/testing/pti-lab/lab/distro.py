@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import BUILD, LAB, guest, matrix
 from .jobs import Job, run_all
+from .machine import BASE_CMDLINE, drive, firmware_options
 from .results import Result, check
 
 IMAGE = BUILD / "distro"
@@ -18,12 +19,12 @@ def load() -> matrix.Matrix:
 
 def boot(plan: matrix.Matrix, cell: matrix.Cell, state: Path, logs: Path) -> list[Result]:
     (state / "command").write_text(cell.script())
-    options = [*guest.drive(state / "disk"), *guest.drive(state / "command")]
-    options += guest.firmware_options(cell.machine, state)
+    options = [*drive(state / "disk"), *drive(state / "command")]
+    options += firmware_options(cell.machine, state)
     if cell is plan.cells[0]:
         # There is no GRUB on the disk until this run has put it there.
         options += ["-kernel", str(IMAGE / "vmlinuz"), "-initrd", str(IMAGE / "initrd.img")]
-        options += ["-append", f"{guest.BASE_CMDLINE} root=/dev/vda2 rw"]
+        options += ["-append", f"{BASE_CMDLINE} root=/dev/vda2 rw"]
     return plan.judge(cell, guest.launch(cell.machine, options, logs, cell.timeout))
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from . import LAB, LabError, datafile, guest, steps
-from .guest import Machine, Transcript
+from .guest import Transcript
+from .machine import Machine, cpus
 from .results import Result, check, guest_trouble
 from .steps import Catalogue, Step
 
@@ -68,7 +69,7 @@ def trouble_of(cell: Cell, transcript: Transcript) -> str | None:
         transcript = dataclasses.replace(transcript, console=console)
     if (trouble := guest_trouble(transcript, cell.taint)) or transcript.running:
         return trouble
-    want, got = guest.cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
+    want, got = cpus()[cell.machine.cpu].flags, transcript.cpu_flags()
     if got != want:
         return f"CPU={cell.machine.cpu} should be '{want}', but the guest saw '{got}'"
     ending = transcript.ending()
@@ -109,12 +110,16 @@ class Matrix:
         enough: Callable[[list[Result]], bool] | None = None,
     ) -> list[Result]:
         """`image` is another kernel. The guest stops early once its results are `enough`."""
+
+        def stop(so_far: Transcript) -> bool:
+            return bool(enough and enough(self.judge(cell, so_far)))
+
         transcript = guest.boot(
             *(cell.machine, cell.script(), logs, cell.timeout),
             echo=echo,
             image=image,
             needs=cell.needs,
-            stop=(lambda so_far: enough(self.judge(cell, so_far))) if enough else None,
+            stop=stop if enough else None,
         )
         (logs / "steps.tsv").write_text(steps.times(cell.steps, transcript.output))
         if not image:

@@ -5,7 +5,7 @@ import dataclasses
 from pathlib import Path
 
 from . import BUILD, guest
-from .guest import Machine
+from .machine import Machine
 from .results import Result, check, guest_trouble, program_results
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import BUILD, TOP, LabError
-from .guest import KERNELS
+from .machine import KERNELS
 from .matrix import Cell, Matrix
 from .results import Result
 

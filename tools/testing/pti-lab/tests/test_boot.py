@@ -5,7 +5,8 @@ import os
 import subprocess
 import unittest
 
-from lab import LAB, TOP, guest
+from lab import LAB, TOP
+from lab.machine import Machine, qemu_command
 
 
 def environment(**options):
@@ -29,7 +30,7 @@ class Boot(unittest.TestCase):
         classes = boot(CMD="cat /sys/bus/pci/devices/*/class").stdout.split()
         self.assertIn("0x060000", classes)
         self.assertEqual([each for each in classes if each.startswith("0x02")], [])
-        argv = guest.qemu_command(guest.Machine())
+        argv = qemu_command(Machine())
         self.assertEqual(argv[argv.index("-nic") + 1], "none")
 
     def test_guest_failures_name_the_log(self):
@@ -45,8 +46,8 @@ class Boot(unittest.TestCase):
                 self.assertRegex(done.stderr, f"{message}.*build/logs/boot[.0-9]*/")
 
     def test_kvm_only_when_asked(self):
-        self.assertNotIn("kvm", guest.qemu_command(guest.Machine()))
-        self.assertIn("kvm", guest.qemu_command(guest.Machine(accel="kvm")))
+        self.assertNotIn("kvm", qemu_command(Machine()))
+        self.assertIn("kvm", qemu_command(Machine(accel="kvm")))
 
     def test_wrong_option_stops_make_before_it_builds(self):
         for option, advice in (

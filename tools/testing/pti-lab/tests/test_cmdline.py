@@ -16,6 +16,7 @@ import unittest
 from pathlib import Path
 
 from lab import BUILD, LAB, TOP, guest
+from lab.machine import Machine
 from lab.results import guest_trouble
 
 from . import LOGS, spellings
@@ -182,7 +183,7 @@ class Readers(unittest.TestCase):
     def boot(self, number, cpu, line):
         command = """cd /kselftest/x86/pti
             ./mode_test && ./global_test -t debugfs_names_the_level && ptictl status --json"""
-        machine = guest.Machine(cpu=cpu, append=os.fsdecode(line))
+        machine = Machine(cpu=cpu, append=os.fsdecode(line))
         transcript = guest.boot(machine, command, LOGS / str(number), 300)
         # clearcpuid= taints the kernel.
         self.assertIn(guest_trouble(transcript), (None, "the kernel is tainted (4)"))

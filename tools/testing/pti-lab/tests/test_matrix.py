@@ -7,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from lab import TOP, LabError, distro, guest, matrix
+from lab import TOP, LabError, distro, matrix
+from lab.machine import PTI_MODES, Machine, cpus
 from lab.results import Result
 
 RUN = '[[run]]\nname = "a"\nsteps = "x86/pti"\n'
@@ -49,7 +50,7 @@ class Loading(unittest.TestCase):
     def test_a_skip_is_not_expected_with_the_parameter_that_it_lacks(self):
         plan = load(skips='[[expect]]\ntests = "t"\noutcome = "skip"\ncause = "c"\nwithout = "a=1"')
         for append, outcome in (("", "skip"), ("a=10", "skip"), ("b a=1", "fail")):
-            result = plan.apply_expectations(Result("t", "skip"), guest.Machine(append=append))
+            result = plan.apply_expectations(Result("t", "skip"), Machine(append=append))
             self.assertEqual(result.outcome, outcome, append)
 
     def test_kvm_gets_what_needs_no_test_cpu(self):
@@ -88,7 +89,7 @@ class Loading(unittest.TestCase):
 def settings(machine):
     """What is in force in a guest that has PTI on"""
     asks = dict(re.findall(r"(\w+)=(\S+)", machine.append))
-    flags = guest.cpus()[machine.cpu].flags.split()
+    flags = cpus()[machine.cpu].flags.split()
     pcid = "pcid" in flags and machine.pti != "nopcid"
     without = "user-global" if asks.get("pti_user_global") == "on" else "no-pcid"
     entry = asks.get("pti_entry", "direct")
@@ -128,12 +129,12 @@ class RealMatrix(unittest.TestCase):
 
     def test_make_test_needs_two_kernels_and_has_every_cpu(self):
         self.assertEqual({cell.machine.kernel for cell in PLAN.cells}, {"default", "debug"})
-        self.assertEqual({cell.machine.cpu for cell in PLAN.cells}, set(guest.cpus()))
+        self.assertEqual({cell.machine.cpu for cell in PLAN.cells}, set(cpus()))
 
     def test_make_test_full_has_every_cpu_in_every_mode(self):
         whole = (cell for cell in PLAN.full_cells if cell.steps[0].name == "x86/pti")
         covered = {(cell.machine.cpu, cell.machine.pti) for cell in whole}
-        self.assertLessEqual(set(itertools.product(guest.cpus(), guest.PTI_MODES)), covered)
+        self.assertLessEqual(set(itertools.product(cpus(), PTI_MODES)), covered)
 
     def test_every_check_is_run(self):
         for plan, folder in ((PLAN, "matrix"), (distro.load(), "distro")):

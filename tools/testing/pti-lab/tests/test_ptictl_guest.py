@@ -8,7 +8,7 @@ from collections import namedtuple
 
 from lab import LAB, guest
 from lab.bench import model, setups
-from lab.guest import Machine
+from lab.machine import Machine
 from lab.results import guest_trouble
 
 from . import LOGS

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """ptictl hist loses no event while it starts and stops."""
 
-from lab.guest import Machine
+from lab.machine import Machine
 
 from . import test_ptictl_guest as guests
 

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from lab import LAB
-from lab.guest import Machine
+from lab.machine import Machine
 
 from . import test_ptictl_guest as guests
 from .test_ptictl import SOURCE

@@ -5,7 +5,8 @@ import dataclasses
 import unittest
 
 from lab import LAB
-from lab.guest import Machine, Transcript, has_triple_fault
+from lab.guest import Transcript, has_triple_fault
+from lab.machine import Machine
 from lab.matrix import Cell, Expectation, Matrix
 from lab.results import summary
 from lab.steps import Step

@@ -2,7 +2,7 @@
 """A setup is a way to boot. Its name is words with "+" between them, as "stock+on+nopcid"."""
 
 from .. import datafile
-from ..guest import Machine
+from ..machine import Machine
 from .model import Model
 
 # Haswell's second-level TLB

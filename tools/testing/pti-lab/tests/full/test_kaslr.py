@@ -5,6 +5,7 @@ import re
 import unittest
 
 from lab import guest
+from lab.machine import Machine
 
 from .. import LOGS
 
@@ -17,7 +18,7 @@ BOOTS = 3
 
 def boots(entry):
     """The bases that the kernel had, and the digests of the user-mapped text and IDT."""
-    machine = guest.Machine(pti="on", append=f"pti_entry={entry}")
+    machine = Machine(pti="on", append=f"pti_entry={entry}")
     bases, digests = set(), set()
     for number in range(BOOTS):
         logs = LOGS / f"{entry}.{number}"

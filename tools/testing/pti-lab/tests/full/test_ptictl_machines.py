@@ -5,7 +5,7 @@ import json
 import unittest
 
 from lab import guest
-from lab.guest import Machine
+from lab.machine import Machine
 
 from .. import LOGS
 from ..test_ptictl_guest import BENCH, Guest, compare

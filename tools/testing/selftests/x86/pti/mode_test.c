@@ -72,6 +72,9 @@ FIXTURE_SETUP(mode)
 		     !strstr(boot.log, "Incomplete global flushes, disabling PCID");
 	boot.invpcid = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
 			(ebx & CPUID_7_EBX_INVPCID) && !asks.noinvpcid;
+	/* There the kernel's CPUID is Xen's answer, and this program's may be the CPU's. */
+	if (xen_pv)
+		boot.invpcid = cpuinfo_has("invpcid");
 
 	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
 	boot.user_global = asks.user_global && boot.pti && !boot.pcid && cpuinfo_has("pge");
