@@ -76,18 +76,22 @@ class Trial:
 
     def fate(self, candidate: Candidate, logs: Path) -> tuple[str, str]:
         """Any failure kills, since each job passes on the unchanged kernel."""
+        differs = False
         for cell in candidate.cells:
             try:
                 image = self.shop.build(candidate.file, candidate.text, cell.machine.kernel)
             except BuildError as error:
                 return "stop the build", str(error).rpartition("\n")[2]
             if not image:
-                return "compile to the same kernel", ""
+                continue
+            differs = True
             found = failures(self.shop.run(cell, image, logs, lambda now: bool(failures(now))))
             if found and found[0].startswith("guest: QEMU failed"):
                 raise LabError(found[0])
             if found:
                 return "are killed", f"{cell.name}: {found[0]}"
+        if not differs:
+            return "compile to the same kernel", ""
         return f"survive: {self.excuses.get(candidate.what, 'unexplained')}", ""
 
     def try_one(self, candidate: Candidate, logs: Path) -> list[Result]:

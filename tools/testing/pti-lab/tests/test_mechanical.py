@@ -84,6 +84,7 @@ class Accounts(unittest.TestCase):
             ((CODE + SURVIVOR,), "skip: 1 survive: time"),
             ((CODE + SURVIVOR, killed), "fail: 1 are killed"),
             ((CODE, [], [None]), "pass: 1 compile to the same kernel"),
+            ((CODE.replace('"]', '", "debug.exempt"]'), killed, [None, LAB]), "pass: 1 are killed"),
             ((CODE, [], BuildError()), "pass: 1 stop the build"),
             ((CODE, [Result("guest", "fail", "QEMU failed")]), "fail:"),
         ):

@@ -219,25 +219,31 @@ static bool huge_pages(void)
 	return protect_pages(huge, HUGE_SIZE, NR_HUGE);
 }
 
-/* One madvise() drops a small page and then, in the next VMA, the huge pages above it. */
-static bool mixed_strides(void)
+/* One madvise() drops two small pages and then, in the next VMA, the huge pages above them. */
+static bool mix_strides(char *small)
 {
-	char *small = huge - PAGE_SIZE;
+	char *second = small + PAGE_SIZE;
 	bool fresh;
 	int i;
 
 	for (i = 0; i < NR_HUGE; i++)
 		huge[i * HUGE_SIZE] = 1;
 	madvise(huge, NR_HUGE * HUGE_SIZE, MADV_COLLAPSE);
-	for (i = 0; i < 2 * NR_HUGE; i++)
-		must(try_write(huge + i % NR_HUGE * HUGE_SIZE, 1) && try_write(small, 1), "write");
+	for (i = 0; i < 2 * NR_HUGE; i++) {
+		must(try_write(huge + i % NR_HUGE * HUGE_SIZE, 1), "write");
+		must(try_write(small, 1) && try_write(second, 1), "write");
+	}
 
-	must(!madvise(small, PAGE_SIZE + NR_HUGE * HUGE_SIZE, MADV_DONTNEED), "madvise");
-	fresh = !peek(small);
+	must(!madvise(small, huge - small + NR_HUGE * HUGE_SIZE, MADV_DONTNEED), "madvise");
+	fresh = !peek(second) && !peek(small);
 	for (i = 0; i < NR_HUGE; i++)
 		fresh &= !peek(huge + i * HUGE_SIZE);
 	return fresh;
 }
+
+static bool mixed_strides(void)		{ return mix_strides(huge - 2 * PAGE_SIZE); }
+/* Taken for huge ones, these small pages would line up with the others. */
+static bool aligned_strides(void)	{ return mix_strides(huge - HUGE_SIZE); }
 
 TEST_F(range, huge_strides)
 {
@@ -256,6 +262,7 @@ TEST_F(range, huge_strides)
 
 	check(_metadata, huge_pages, "ranges_queued");
 	check(_metadata, mixed_strides, "refused_apart");
+	check(_metadata, aligned_strides, "refused_apart");
 }
 
 /* One madvise() drops a page and then, in the next VMA, more than the ceiling. */
