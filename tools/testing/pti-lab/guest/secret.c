@@ -24,7 +24,7 @@ static void probe(const char *what, int flags, int fd)
 	for (page = pages; page < pages + NR_PAGES * PAGE_SIZE; page += PAGE_SIZE) {
 		must(try_write(page, 1), "a writable page");
 		found += lab_command(LAB_IN_REACH, direct_map_base() +
-				     (pagemap(page) & PAGEMAP_FRAME) * PAGE_SIZE, 0);
+				     (page_info(page) & PAGEMAP_FRAME) * PAGE_SIZE, 0);
 	}
 	printf("the direct map has %d of %d %s pages\n", found, NR_PAGES, what);
 }

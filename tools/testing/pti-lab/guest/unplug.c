@@ -27,7 +27,7 @@ static int pages_on_module(void)
 	char *page;
 
 	for (page = AREA; page < AREA + AREA_SIZE; page += STEP)
-		count += (pagemap(page) & PAGEMAP_FRAME) * PAGE_SIZE >= MODULE_START;
+		count += (page_info(page) & PAGEMAP_FRAME) * PAGE_SIZE >= MODULE_START;
 	return count;
 }
 

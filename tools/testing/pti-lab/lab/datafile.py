@@ -36,3 +36,10 @@ def one_of(name: str, value: str, choices: Iterable[str]) -> str:
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def number(table: Table, key: str, where: str, default: int = 0) -> int:
+    value = table.get(key, default)
+    if not isinstance(value, int) or value < 0:
+        raise LabError(f"{where}: {key} = {value!r} is not a whole number")
+    return value

@@ -175,6 +175,7 @@ def load_cells(
         table = {**table, "append": orders}
     todo = catalogue.steps(table["steps"], where)
     prints = tuple(datafile.as_list(table.get("prints", [])))
+    timeout = datafile.number(table, "timeout", where, Cell.timeout)
 
     cells = []
     for chosen in itertools.product(*choices(table, modes)):
@@ -185,7 +186,7 @@ def load_cells(
             machine = Machine(**keys)
         except LabError as error:
             raise LabError(f"{where}: {error}") from error
-        cells.append(Cell(name, machine, todo, prints, table.get("timeout", Cell.timeout)))
+        cells.append(Cell(name, machine, todo, prints, timeout))
     if not cells or not todo:
         raise LabError(f"{where}: this run checks nothing")
     return cells

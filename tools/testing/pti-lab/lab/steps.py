@@ -100,8 +100,8 @@ def load_check(name: str, table: datafile.Table, where: str) -> Step:
         name=name,
         command=command,
         prints=tuple(datafile.as_list(table.get("prints", []))),
-        status=table.get("status", 0),
-        taint=table.get("taint", 0),
+        status=datafile.number(table, "status", where),
+        taint=datafile.number(table, "taint", where),
         needs=tuple(datafile.one_of(f"{where}: needs", need, NEEDS) for need in needs),
     )
 

@@ -13,19 +13,13 @@
 #define pti_user_global()	static_key_enabled(&pti_user_global_key)
 #include "../../arch/x86/mm/pti/report.c"
 
-#include <linux/init.h>
 #include <linux/moduleparam.h>
+#include <linux/pti.h>
 #include <linux/string.h>
 
-#include <asm/cpufeature.h>
 #include <asm/hypervisor.h>
-#include <asm/pti.h>
 
-/* From the C library */
-int vprintf(const char *format, va_list args);
-void __noreturn exit(int status);
-
-extern const struct obs_kernel_param __setup_start[], __setup_end[];
+#include "libc.h"
 
 /* What the objects need of the rest of the kernel */
 
@@ -33,10 +27,11 @@ struct cpuinfo_x86 boot_cpu_data;
 enum x86_hypervisor_type x86_hyper_type;
 int alternatives_patched;
 
-asm(".pushsection .text; .globl __x86_return_thunk; __x86_return_thunk: ret; .popsection");
-#define GEN(reg)	asm(".pushsection .text; .globl __x86_indirect_thunk_" #reg ";"		\
-			    "__x86_indirect_thunk_" #reg ": jmp *%" #reg "; .popsection");
+#define THUNK(name, code)	".globl __x86_" name "; __x86_" name ": " code ";"
+#define GEN(reg)		THUNK("indirect_thunk_" #reg, "jmp *%" #reg)
+asm(".pushsection .text;" THUNK("return_thunk", "ret")
 #include <asm/GEN-for-each-reg.h>
+    ".popsection");
 
 int _printk(const char *format, ...)
 {

@@ -77,6 +77,7 @@ class Loading(unittest.TestCase):
             ({"steps": '[check.c]\ncommand = "a | b"'}, r"check c: '\|' is for a shell"),
             ({"steps": '[check.c]\ncommand = "\'a"'}, "check c: cannot split"),
             ({"steps": '[check.c]\ncommand = ""'}, "check c: the command is empty"),
+            ({"steps": CHECK + 'status = "1"'}, "status = '1' is not a whole number"),
             ({"steps": CHECK + 'needs = "luck"'}, "needs=luck is not valid"),
             ({"steps": CHECK + '[group]\nc = ["x86"]'}, "both a check and a group"),
             ({"skips": expect + 'outcome = "skip"'}, "'cause' is missing"),

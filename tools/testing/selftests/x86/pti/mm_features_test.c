@@ -33,10 +33,15 @@ FIXTURE_VARIANT(feature) {
 FIXTURE_VARIANT_ADD(feature, user)	{ try_read, try_write };
 FIXTURE_VARIANT_ADD(feature, kernel)	{ try_kernel_read, try_kernel_write };
 
+static bool (*read_word)(const void *addr, unsigned long *value);
+static bool (*write_word)(void *addr, unsigned long value);
+
 FIXTURE_SETUP(feature)
 {
 	catch_faults();
 	pin_to_cpu(0);
+	read_word = variant->read;
+	write_word = variant->write;
 }
 
 FIXTURE_TEARDOWN(feature)
@@ -46,7 +51,12 @@ FIXTURE_TEARDOWN(feature)
 		EXPECT_EQ(0, write_text(KSM_RUN, self->ksm_run));
 }
 
-#define for_each_policy(i)	for (i = 0; i < nr_policies && (set_policy(policies[i]), true); i++)
+static bool select_policy(int i)
+{
+	if (i < nr_policies)
+		set_policy(policies[i]);
+	return i < nr_policies;
+}
 
 static void map_at(char *addr, size_t size, int flags, int fd)
 {
@@ -54,16 +64,16 @@ static void map_at(char *addr, size_t size, int flags, int fd)
 }
 
 /* The first write may take a page fault. */
-static void cache_writable(const FIXTURE_VARIANT(feature) *by, void *addr, unsigned long value)
+static void cache_writable(void *addr, unsigned long value)
 {
-	must(by->write(addr, value) && by->write(addr, value), "a writable page");
+	must(write_word(addr, value) && write_word(addr, value), "a writable page");
 }
 
-static bool reads(const FIXTURE_VARIANT(feature) *by, void *addr, unsigned long expected)
+static bool reads(void *addr, unsigned long expected)
 {
 	unsigned long value;
 
-	return by->read(addr, &value) && value == expected;
+	return read_word(addr, &value) && value == expected;
 }
 
 /* One small page, and after it a huge one where there are such */
@@ -95,19 +105,19 @@ TEST_F(feature, userfaultfd_write_protection)
 	if (uffd < 0 || ioctl(uffd, UFFDIO_API, &api))
 		SKIP(return, "needs CONFIG_USERFAULTFD");
 
-	for_each_policy(i) {
+	for (i = 0; select_policy(i); i++) {
 		map_both_sizes();
 		ASSERT_EQ(0, ioctl(uffd, UFFDIO_REGISTER, &range));
 		for (huge = 0; huge < 2; huge++) {
 			char *page = huge ? AREA : AREA - PAGE_SIZE;
 			size_t size = huge ? HUGE_SIZE : PAGE_SIZE;
 
-			cache_writable(variant, page, 1);
+			cache_writable(page, 1);
 			write_protect(uffd, page, size, true);
-			EXPECT_FALSE(variant->write(page, 2));
-			EXPECT_TRUE(reads(variant, page, 1));
+			EXPECT_FALSE(write_word(page, 2));
+			EXPECT_TRUE(reads(page, 1));
 			write_protect(uffd, page, size, false);
-			EXPECT_TRUE(variant->write(page, 3));
+			EXPECT_TRUE(write_word(page, 3));
 		}
 	}
 }
@@ -118,29 +128,28 @@ TEST_F(feature, soft_dirty)
 	int i;
 
 	map_both_sizes();
-	if (!(pagemap(AREA) & PAGEMAP_SOFT_DIRTY))
+	if (!(page_info(AREA) & PAGEMAP_SOFT_DIRTY))
 		SKIP(return, "needs CONFIG_MEM_SOFT_DIRTY");
 
-	for_each_policy(i) {
+	for (i = 0; select_policy(i); i++) {
 		for (page = AREA - PAGE_SIZE; page <= AREA; page += PAGE_SIZE) {
-			cache_writable(variant, page, 1);
+			cache_writable(page, 1);
 			ASSERT_EQ(0, write_text("/proc/self/clear_refs", "4"));
-			ASSERT_FALSE(pagemap(page) & PAGEMAP_SOFT_DIRTY);
-			ASSERT_TRUE(variant->write(page, 2));
-			EXPECT_TRUE(pagemap(page) & PAGEMAP_SOFT_DIRTY);
+			ASSERT_FALSE(page_info(page) & PAGEMAP_SOFT_DIRTY);
+			ASSERT_TRUE(write_word(page, 2));
+			EXPECT_TRUE(page_info(page) & PAGEMAP_SOFT_DIRTY);
 		}
 	}
 }
 
 static bool same_frame(char *a, char *b)
 {
-	return !((pagemap(a) ^ pagemap(b)) & PAGEMAP_FRAME);
+	return !((page_info(a) ^ page_info(b)) & PAGEMAP_FRAME);
 }
 
 /* ksmd takes the right to write from both pages, and frees one. */
 TEST_F(feature, ksm)
 {
-	char *first = AREA, *second = AREA + PAGE_SIZE;
 	unsigned long tag = (unsigned long)getpid() << 32;
 	time_t deadline = time(NULL) + PATIENCE_S;
 	int i;
@@ -149,25 +158,28 @@ TEST_F(feature, ksm)
 		SKIP(return, "needs CONFIG_KSM, and root");
 	self->ksm_run = strdup(read_text(KSM_RUN));
 	ASSERT_EQ(0, write_text(KSM_RUN, "1"));
-	map_at(first, 2 * PAGE_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-	ASSERT_EQ(0, madvise(first, 2 * PAGE_SIZE, MADV_MERGEABLE));
 
-	for_each_policy(i) {
-		cache_writable(variant, first, ++tag);
-		cache_writable(variant, second, tag);
+	for (i = 0; select_policy(i); i++) {
+		/* ksmd skips a page more as it ages, so two of different ages may never meet. */
+		char *first = AREA + i * HUGE_SIZE, *second = first + PAGE_SIZE;
+
+		map_at(first, 2 * PAGE_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+		cache_writable(first, ++tag);
+		cache_writable(second, tag);
+		ASSERT_EQ(0, madvise(first, 2 * PAGE_SIZE, MADV_MERGEABLE));
 		/* On a machine that has much else to merge, ksmd may not get here. */
 		while (!same_frame(first, second)) {
 			if (time(NULL) > deadline)
 				SKIP(return, "ksmd did not merge the pages in time");
-			ASSERT_TRUE(reads(variant, first, tag) && reads(variant, second, tag));
+			ASSERT_TRUE(reads(first, tag) && reads(second, tag));
 		}
 
-		ASSERT_TRUE(variant->write(first, ~tag));
+		ASSERT_TRUE(write_word(first, ~tag));
 		EXPECT_FALSE(same_frame(first, second));
-		EXPECT_TRUE(reads(variant, second, tag));
-		ASSERT_TRUE(variant->write(second, 1));
-		EXPECT_TRUE(try_kernel_write(first, 2) && reads(variant, first, 2));
-		EXPECT_TRUE(reads(variant, second, 1));
+		EXPECT_TRUE(reads(second, tag));
+		ASSERT_TRUE(write_word(second, 1));
+		EXPECT_TRUE(try_kernel_write(first, 2) && reads(first, 2));
+		EXPECT_TRUE(reads(second, 1));
 	}
 }
 
@@ -181,13 +193,13 @@ TEST_F(feature, secretmem)
 		SKIP(return, "needs CONFIG_SECRETMEM");
 	ASSERT_EQ(0, ftruncate(fd, PAGE_SIZE));
 
-	for_each_policy(i) {
+	for (i = 0; select_policy(i); i++) {
 		map_at(AREA, PAGE_SIZE, MAP_SHARED, fd);
-		ASSERT_TRUE(reads(variant, AREA, i));
-		cache_writable(variant, AREA, i + 1);
+		ASSERT_TRUE(reads(AREA, i));
+		cache_writable(AREA, i + 1);
 		EXPECT_EQ(-1, pread(mem, &value, sizeof(value), (uintptr_t)AREA));
 		ASSERT_EQ(0, munmap(AREA, PAGE_SIZE));
-		EXPECT_FALSE(variant->read(AREA, &value));
+		EXPECT_FALSE(read_word(AREA, &value));
 	}
 }
 
@@ -204,19 +216,19 @@ TEST_F(feature, hugetlb_pmd_unshare)
 		SKIP(return, "needs three free hugetlb pages");
 	fd = memfd_create("huge", MFD_HUGETLB | MFD_HUGE_2MB);
 
-	for_each_policy(i) {
+	for (i = 0; select_policy(i); i++) {
 		map_at(one, GIGANTIC_SIZE, MAP_SHARED | MAP_NORESERVE, fd);
 		map_at(other, GIGANTIC_SIZE, MAP_SHARED | MAP_NORESERVE, fd);
-		cache_writable(variant, other + HUGE_SIZE, 1);
-		cache_writable(variant, one, 1);
-		ASSERT_TRUE(pagemap(one + HUGE_SIZE) & PAGEMAP_PRESENT)
+		cache_writable(other + HUGE_SIZE, 1);
+		cache_writable(one, 1);
+		ASSERT_TRUE(page_info(one + HUGE_SIZE) & PAGEMAP_PRESENT)
 			TH_LOG("the table is not shared");
 
 		ASSERT_EQ(0, mprotect(one, GIGANTIC_SIZE, PROT_READ));
-		cache_writable(variant, other + 2 * HUGE_SIZE, 1);
-		EXPECT_FALSE(variant->write(one + 2 * HUGE_SIZE, 2));
-		EXPECT_FALSE(variant->write(one, 2));
-		EXPECT_TRUE(variant->write(other, 3) && reads(variant, one, 3));
+		cache_writable(other + 2 * HUGE_SIZE, 1);
+		EXPECT_FALSE(write_word(one + 2 * HUGE_SIZE, 2));
+		EXPECT_FALSE(write_word(one, 2));
+		EXPECT_TRUE(write_word(other, 3) && reads(one, 3));
 		ASSERT_EQ(0, munmap(one, 3 * GIGANTIC_SIZE));
 	}
 }
@@ -226,12 +238,11 @@ static int rseq(void *area, int flags)
 	return syscall(SYS_rseq, area, sizeof(struct rseq), flags, RSEQ_SIG);
 }
 
-static const FIXTURE_VARIANT(feature) *reader;
 static unsigned long seen_ids;
 
 static void read_ids(int sig)
 {
-	reader->read(AREA, &seen_ids);
+	read_word(AREA, &seen_ids);
 }
 
 /*
@@ -251,12 +262,11 @@ TEST_F(feature, rseq_update_copies_its_page)
 	rseq(__builtin_thread_pointer() + __rseq_offset, RSEQ_FLAG_UNREGISTER);
 	if (rseq(AREA, 0))
 		SKIP(return, "needs CONFIG_RSEQ");
-	reader = variant;
 	signal(SIGUSR1, read_ids);
 
-	for_each_policy(i) {
+	for (i = 0; select_policy(i); i++) {
 		ASSERT_EQ(0, madvise(AREA, PAGE_SIZE, MADV_DONTNEED));
-		ASSERT_TRUE(variant->read(AREA, &seen_ids) && variant->read(AREA, &seen_ids));
+		ASSERT_TRUE(read_word(AREA, &seen_ids) && read_word(AREA, &seen_ids));
 		raise(SIGUSR1);
 		EXPECT_EQ(cpu << 32 | cpu, __atomic_load_n(&seen_ids, __ATOMIC_RELAXED));
 	}

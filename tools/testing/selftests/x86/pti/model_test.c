@@ -33,7 +33,6 @@
 /* Accesses keep to this many pages at the start of each page table, to hit in the TLB. */
 #define HOT_PAGES	40
 
-
 /* A page that is unmapped has PROT_NONE too, but cannot be given access again. */
 struct page {
 	bool mapped;

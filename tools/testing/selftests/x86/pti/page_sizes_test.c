@@ -9,6 +9,7 @@
 #include <linux/memfd.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
@@ -35,21 +36,27 @@ static size_t length(void)
 	return nr_pages * kind->size;
 }
 
-/* A flush covers all from the first page to the last, so only these three need to exist. */
-#define for_each_page(page)								\
-	for (page = AREA + length() - kind->size; page;					\
-	     page = page == AREA ? NULL : page == AREA + kind->size ? AREA : AREA + kind->size)
+static char *last_page(void)
+{
+	return AREA + length() - kind->size;
+}
+
+/* A flush covers all from the first page to the last, so only those and the second exist. */
+static char *page_below(char *page)
+{
+	return page == AREA ? NULL : page == AREA + kind->size ? AREA : AREA + kind->size;
+}
 
 /* Returns whether the pages have their size. */
 static bool map_pages(void)
 {
-	int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+	int flags = MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
 	bool thp = file < 0 && kind->size > PAGE_SIZE;
 	char *page;
 
-	must(mmap(AREA, length(), PROT_RW, flags, file, 0) == AREA, "mmap");
+	must(mmap(AREA, length(), PROT_RW, flags | MAP_FIXED, file, 0) == AREA, "mmap");
 	madvise(AREA, length(), thp ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-	for_each_page(page) {
+	for (page = last_page(); page; page = page_below(page)) {
 		if (!try_write(page, 1) || (thp && madvise(page, kind->size, MADV_COLLAPSE)))
 			return false;
 	}
@@ -88,14 +95,15 @@ enum origin { ITSELF, WHILE_RUNNING, WHILE_ASLEEP };
 static const char * const origins[] = { "itself", "another CPU", "another CPU while asleep" };
 
 static sem_t asked, answered;
-static const struct change *_Atomic request;
+static const struct change *request;
+static atomic_bool done;
 
 static void *other_thread(void *unused)
 {
 	pin_to_cpu(1);
 	while (!sem_wait(&asked)) {
 		request->make();
-		request = NULL;
+		done = true;
 		sem_post(&answered);
 	}
 	return NULL;
@@ -109,8 +117,9 @@ static void make_change(const struct change *change, enum origin origin)
 	}
 
 	request = change;
+	done = false;
 	sem_post(&asked);
-	while (origin == WHILE_RUNNING && request)
+	while (origin == WHILE_RUNNING && !done)
 		__builtin_ia32_pause();
 	sem_wait(&answered);
 }
@@ -124,13 +133,13 @@ static const char *stale_access(const struct change *change, enum origin origin)
 
 	/* The first pass takes the page faults. */
 	for (pass = 0; pass < 2; pass++) {
-		for_each_page(page)
+		for (page = last_page(); page; page = page_below(page))
 			must(try_kernel_write(page, 1) && try_write(page, 1), "a writable page");
 	}
 	make_change(change, origin);
 
 	/* A page fault drops the entry that caused it, so each page gets one try in each mode. */
-	for_each_page(page) {
+	for (page = last_page(); page; page = page_below(page)) {
 		if (change->stays_readable ? try_write(page, 2) : try_read(page, &value))
 			return "user mode";
 		if (change->stays_readable && try_kernel_write(page, 2))

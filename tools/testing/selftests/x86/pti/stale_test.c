@@ -236,7 +236,8 @@ static void run_with_threads(void)
 	job_number = 0;
 	job.action = READ;
 	for (i = 0; i < nr_helpers; i++)
-		require(!pthread_create(&threads[i], NULL, helper, (void *)(i + 1)), "pthread_create");
+		require(!pthread_create(&threads[i], NULL, helper, (void *)(i + 1)),
+			"pthread_create");
 
 	run_operations();
 

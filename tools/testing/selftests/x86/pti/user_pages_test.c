@@ -100,7 +100,7 @@ static void op_split(void)
 
 static bool is_swapped(void)
 {
-	return pagemap(PAGE) & PAGEMAP_SWAPPED;
+	return page_info(PAGE) & PAGEMAP_SWAPPED;
 }
 
 static void op_swap(void)

@@ -177,7 +177,7 @@ void must(bool ok, const char *call)
 		err(1, "%s", call);
 }
 
-uint64_t pagemap(const void *addr)
+uint64_t page_info(const void *addr)
 {
 	int fd = open("/proc/self/pagemap", O_RDONLY);
 	uint64_t entry;

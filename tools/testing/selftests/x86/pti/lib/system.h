@@ -3,6 +3,7 @@
 #ifndef PTI_SYSTEM_H
 #define PTI_SYSTEM_H
 
+#include <linux/const.h>
 #include <linux/hw_breakpoint.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,7 +16,7 @@
 
 #define PAGE_SIZE	4096UL
 #define HUGE_SIZE	(2UL << 20)
-#define GIGANTIC_SIZE	(1UL << 30)
+#define GIGANTIC_SIZE	(512 * HUGE_SIZE)
 #define PROT_RW		(PROT_READ | PROT_WRITE)
 #define X86_DEBUGFS	"/sys/kernel/debug/x86/"
 #define FLUSH_CEILING	X86_DEBUGFS "tlb_single_page_flush_ceiling"
@@ -62,11 +63,11 @@ void child_exit(bool ok);
 bool child_succeeds(int pid);
 
 /* The caller's entry for @addr in /proc/self/pagemap. Only root is told the frame. */
-#define PAGEMAP_FRAME		((1ULL << 55) - 1)
-#define PAGEMAP_SOFT_DIRTY	(1ULL << 55)
-#define PAGEMAP_SWAPPED		(1ULL << 62)
-#define PAGEMAP_PRESENT		(1ULL << 63)
-uint64_t pagemap(const void *addr);
+#define PAGEMAP_FRAME		(_BITULL(55) - 1)
+#define PAGEMAP_SOFT_DIRTY	_BITULL(55)
+#define PAGEMAP_SWAPPED		_BITULL(62)
+#define PAGEMAP_PRESENT		_BITULL(63)
+uint64_t page_info(const void *addr);
 
 /* How many hugetlb pages of @size are free */
 int free_huge_pages(size_t size);
