@@ -27,11 +27,14 @@ struct cpuinfo_x86 boot_cpu_data;
 enum x86_hypervisor_type x86_hyper_type;
 int alternatives_patched;
 
-#define THUNK(name, code)	".globl __x86_" name "; __x86_" name ": " code ";"
-#define GEN(reg)		THUNK("indirect_thunk_" #reg, "jmp *%" #reg)
-asm(".pushsection .text;" THUNK("return_thunk", "ret")
-#include <asm/GEN-for-each-reg.h>
-    ".popsection");
+asm(".pushsection .text\n"
+	".globl __x86_return_thunk\n"
+	"__x86_return_thunk: ret\n"
+	".irp reg, rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15\n"
+	".globl __x86_indirect_thunk_\\reg\n"
+	"__x86_indirect_thunk_\\reg: jmp *%\\reg\n"
+	".endr\n"
+	".popsection");
 
 int _printk(const char *format, ...)
 {
