@@ -4,7 +4,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from . import LabError, datafile, mutation
@@ -76,10 +76,11 @@ class Trial:
 
     def fate(self, candidate: Candidate, logs: Path) -> tuple[str, str]:
         """Any failure kills, since each job passes on the unchanged kernel."""
+        build = cache(partial(self.shop.build, candidate.file, candidate.text))
         differs = False
         for cell in candidate.cells:
             try:
-                image = self.shop.build(candidate.file, candidate.text, cell.machine.kernel)
+                image = build(cell.machine.kernel)
             except BuildError as error:
                 return "stop the build", str(error).rpartition("\n")[2]
             if not image:
