@@ -62,14 +62,15 @@ def to_result(name: str, line: re.Match[str]) -> Result:
     return Result(name, "pass")
 
 
+def case_results(program: str, output: list[str]) -> list[Result]:
+    lines = (RESULT.fullmatch(line) for line in output)
+    return [to_result(f"{program}:{found[2] or 'unnamed'}", found) for found in lines if found]
+
+
 def program_results(program: Result, output: list[str]) -> list[Result]:
     """One result for each case of a program that speaks TAP, else one for the program."""
     plans = [int(found[1]) for line in output if (found := PLAN.fullmatch(line))]
-    cases = [
-        to_result(f"{program.name}:{found[2] or 'unnamed'}", found)
-        for line in output
-        if (found := RESULT.fullmatch(line))
-    ]
+    cases = case_results(program.name, output)
     if not cases:
         # The older x86 selftests exit with 0 when they skip everything.
         tags = {line.partition("]")[0] for line in output if line.startswith("[")}
@@ -99,6 +100,8 @@ def parse_kselftest(text: str, *, whole: bool = True) -> list[Result]:
             results += program_results(to_result(":".join(program.groups()), found), output)
             output = []
             finished += 1
+    if unfinished := next(filter(None, map(PROGRAM.fullmatch, output)), None):
+        results += case_results(":".join(unfinished.groups()), output)
     if whole and (not planned or finished != planned):
         results.append(Result("kselftest", "fail", f"{finished} of {planned} programs reported"))
     return results

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 
 from . import LAB, LabError, datafile
-from .results import Result, check, parse_kselftest, program_results
+from .results import Result, case_results, check, parse_kselftest, program_results
 
 NEEDS = ("test-cpu", "stress", "perf", "restarts", "dimm", "panic", "no-return")
 KSFT_SKIP = 4
@@ -44,16 +44,20 @@ class Step:
         text = part["text"] if part else ""
         ended = bool(part and (part["status"] or ("no-return" in self.needs and not running)))
         is_folder = not self.command and ":" not in self.name
-        results = parse_kselftest(text, whole=ended) if part and is_folder else []
         if not part or not ended:
-            return results if running else [*results, Result(self.name, "fail", "it did not end")]
+            lines = text.rpartition("\n")[0]
+            if is_folder:
+                so_far = parse_kselftest(lines, whole=False)
+            else:
+                so_far = [] if self.command else case_results(self.name, lines.split("\n"))
+            return so_far if running else [*so_far, Result(self.name, "fail", "it did not end")]
 
         status = int(part["status"] or 0)
         ending = check(self.name, status == self.status, complaint(status, text))
         if self.command:
             return [ending, *check_lines(f"{self.name} prints", self.prints, f"{text}\n{console}")]
         if is_folder:
-            return [*results, ending] if status else results
+            return parse_kselftest(text) + ([ending] if status else [])
         if status == KSFT_SKIP:
             ending = Result(self.name, "skip", text.strip().rpartition("\n")[2])
         return program_results(ending, text.split("\n"))

@@ -108,6 +108,16 @@ class Output(unittest.TestCase):
         self.assertEqual(list(failures(output=output, status="", running=True)), [CASE])
         self.assertIn("guest", failures(console="BUG: it is\n", running=True))
 
+    def test_a_program_that_hangs_keeps_the_cases_that_it_has_failed(self):
+        failed = CASE_LINE.replace("ok", "not ok")
+        output = output_with(CASE_LINE, failed).partition(PROGRAM_LINE)[0]
+        self.assertIn(CASE, failures(output=output, timed_out=True))
+
+        name = "x86/pti:exit_flush_test"
+        alone = dataclasses.replace(CELL, steps=(Step(name),))
+        output = f"## begin {name} at 1.00\n1..3\n{failed[2:]}not ok 3 exit.sys"
+        self.assertEqual(list(failures(alone, output=output, status="", running=True)), [CASE])
+
     def test_zero_tests(self):
         self.assertIn("kselftest", failures(output=step("x86/pti", "TAP version 13\n1..0\n")))
 
