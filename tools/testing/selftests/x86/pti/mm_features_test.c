@@ -122,22 +122,24 @@ TEST_F(feature, userfaultfd_write_protection)
 	}
 }
 
+/* A huge page has a full flush of its own, so the small one is tried with none around. */
 TEST_F(feature, soft_dirty)
 {
-	char *page;
-	int i;
+	int i, huge;
 
-	map_both_sizes();
+	map_at(AREA, PAGE_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (!(page_info(AREA) & PAGEMAP_SOFT_DIRTY))
 		SKIP(return, "needs CONFIG_MEM_SOFT_DIRTY");
 
-	for (i = 0; select_policy(i); i++) {
-		for (page = AREA - PAGE_SIZE; page <= AREA; page += PAGE_SIZE) {
-			cache_writable(page, 1);
+	for (huge = 0; huge < 2; huge++) {
+		if (huge)
+			map_both_sizes();
+		for (i = 0; select_policy(i); i++) {
+			cache_writable(AREA, 1);
 			ASSERT_EQ(0, write_text("/proc/self/clear_refs", "4"));
-			ASSERT_FALSE(page_info(page) & PAGEMAP_SOFT_DIRTY);
-			ASSERT_TRUE(write_word(page, 2));
-			EXPECT_TRUE(page_info(page) & PAGEMAP_SOFT_DIRTY);
+			ASSERT_FALSE(page_info(AREA) & PAGEMAP_SOFT_DIRTY);
+			ASSERT_TRUE(write_word(AREA, 2));
+			EXPECT_TRUE(page_info(AREA) & PAGEMAP_SOFT_DIRTY);
 		}
 	}
 }
