@@ -23,7 +23,7 @@ class Mutant:
     new: str
     # None if the build must stop
     cell: Cell | None
-    killed_by: str
+    killed_by: list[str]
     # What must not notice, to show what the kill depends on: another job, and results of its own
     control: Cell | None = None
     spares: str = ""
@@ -40,8 +40,9 @@ class Mutant:
         """Only the failure that the mutant names is a kill; any other could be chance."""
         found = failures(results)
         if any(each.startswith(HOST_TROUBLE) for each in found):
-            return self.killed_by if self.killed_by in found else None
-        return next((each for each in found if fnmatchcase(each, self.killed_by)), None)
+            return next((each for each in found if each in self.killed_by), None)
+        kills = (each for each in found for way in self.killed_by if fnmatchcase(each, way))
+        return next(kills, None)
 
     def verdict(self, results: list[Result]) -> Result:
         if kill := self.kill(results):
@@ -60,6 +61,7 @@ def load(path: Path, plan: Matrix) -> list[Mutant]:
             plan.cell(table[key], where) if key in table else None for key in ("job", "survives")
         )
         keys = {key: table[key] for key in required}
+        keys["killed_by"] = datafile.as_list(table["killed_by"])
         mutants.append(
             Mutant(name, **keys, cell=cell, control=control, spares=table.get("spares", ""))
         )

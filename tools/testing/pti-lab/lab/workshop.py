@@ -19,7 +19,8 @@ from .results import Result
 # More builds than this at once gain nothing on two cores, and each takes a tree.
 SLOTS = 2
 # A changed kernel hangs if it takes twice as long as the unchanged one, and this much more.
-GRACE_SECONDS = 20
+# RCU takes 21 seconds to report a stall.
+GRACE_SECONDS = 30
 
 
 class BuildError(LabError):

@@ -14,7 +14,7 @@ from lab.results import Result
 
 PLAN = matrix.load()
 ALL = mutants.load(LAB / "mutants.toml", PLAN)
-MUTANT = dataclasses.replace(ALL[0], killed_by="right:*")
+MUTANT = dataclasses.replace(ALL[0], killed_by=["right:*"])
 PASS = [Result("right", "pass")]
 KILL = [Result("right", "fail", "stale")]
 
@@ -43,10 +43,16 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(verdict(mutated=other), "fail killed: only by guest: QEMU failed")
 
     def test_host_trouble_is_no_kill(self):
-        anything = dataclasses.replace(MUTANT, killed_by="*")
+        anything = dataclasses.replace(MUTANT, killed_by=["*"])
         for detail in ("QEMU failed: no memory", "the guest ran out of time"):
             results = [Result("guest", "fail", detail), Result("prints 'x'", "fail", "it does not")]
             self.assertRegex(verdict(anything, mutated=results), "^fail killed")
+
+    def test_any_of_its_patterns_kills_and_a_time_out_must_be_spelled(self):
+        hangs = [Result("guest", "fail", "the guest ran out of time")]
+        either = dataclasses.replace(MUTANT, killed_by=[*workshop.failures(hangs), "right:*"])
+        self.assertRegex(verdict(either), "^pass killed: right")
+        self.assertRegex(verdict(either, mutated=hangs), "^pass killed: guest")
 
     def test_failing_baseline_is_an_error(self):
         self.assertRegex(verdict(unchanged=KILL), "^fail error.*fails without it")
@@ -55,10 +61,10 @@ class Verdicts(unittest.TestCase):
         self.assertRegex(verdict(build_status=1), "(?s)^fail error.*a compiler error")
 
     def test_one_without_a_run_must_stop_the_build(self):
-        stops = dataclasses.replace(MUTANT, cell=None, killed_by="build: a compiler*")
+        stops = dataclasses.replace(MUTANT, cell=None, killed_by=["build: a compiler*"])
         self.assertEqual(verdict(stops, build_status=1), "pass killed: build: a compiler error")
         self.assertEqual(verdict(stops), "fail killed: it survived")
-        other = dataclasses.replace(stops, killed_by="build: has changed")
+        other = dataclasses.replace(stops, killed_by=["build: has changed"])
         self.assertRegex(verdict(other, build_status=1), "^fail killed: only by")
 
     def test_unchanged_kernel_is_an_error(self):
