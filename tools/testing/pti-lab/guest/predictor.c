@@ -62,6 +62,7 @@ static void show_round_trips(bool exempt, const char *between)
 		close(to[1]);
 		run_again(exempt, "echo", NULL);
 	}
+	close(from[1]);
 	for (round = 0; round <= ROUNDS; round++) {
 		if (round == 1)
 			before = ibpbs();
