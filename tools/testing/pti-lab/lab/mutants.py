@@ -44,6 +44,10 @@ class Mutant:
         kills = (each for each in found for way in self.killed_by if fnmatchcase(each, way))
         return next(kills, None)
 
+    def is_settled(self, so_far: list[Result]) -> bool:
+        """The tests that it must spare may come after the kill."""
+        return bool(self.kill(so_far)) and not self.spares
+
     def verdict(self, results: list[Result]) -> Result:
         if kill := self.kill(results):
             return Result("killed", "pass", kill)
@@ -76,7 +80,7 @@ def try_mutant(mutant: Mutant, shop: Workshop, logs: Path) -> list[Result]:
     image = shop.build(mutant.file, mutant.mutated(), mutant.cell.machine.kernel)
     if not image:
         raise LabError("it builds into the unchanged kernel")
-    results = shop.run(mutant.cell, image, logs, lambda so_far: bool(mutant.kill(so_far)))
+    results = shop.run(mutant.cell, image, logs, mutant.is_settled)
     verdicts = [mutant.verdict(results)]
     if mutant.spares:
         outcomes = {each.outcome for each in results if fnmatchcase(each.name, mutant.spares)}

@@ -54,6 +54,11 @@ class Verdicts(unittest.TestCase):
         self.assertRegex(verdict(either), "^pass killed: right")
         self.assertRegex(verdict(either, mutated=hangs), "^pass killed: guest")
 
+    def test_job_stops_at_the_kill_unless_tests_must_be_spared(self):
+        self.assertFalse(MUTANT.is_settled(PASS))
+        self.assertTrue(MUTANT.is_settled(KILL))
+        self.assertFalse(dataclasses.replace(MUTANT, spares="later").is_settled(KILL))
+
     def test_failing_baseline_is_an_error(self):
         self.assertRegex(verdict(unchanged=KILL), "^fail error.*fails without it")
 
