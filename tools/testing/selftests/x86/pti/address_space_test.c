@@ -147,17 +147,22 @@ TEST_F(spaces, fork)
 		EXPECT_EQ(user_pages_are_global(), pti_stat("user_global_flushes") > flushes);
 }
 
+/* An exec that is preempted gets its flush from the switch, so one try may show nothing. */
 TEST_F(spaces, exec)
 {
 	unsigned int tag = claim();
-	pid_t child = fork();
+	pid_t child;
+	int i;
 
-	if (!child) {
-		claim();
-		exec_self();
+	for (i = 0; i < 8; i++) {
+		child = fork();
+		if (!child) {
+			claim();
+			exec_self();
+		}
+		ASSERT_TRUE(child_succeeds(child));
+		ASSERT_TRUE(sees(tag));
 	}
-	EXPECT_TRUE(child_succeeds(child));
-	EXPECT_TRUE(sees(tag));
 }
 
 TEST_F(spaces, exit)
