@@ -62,13 +62,13 @@ tree_base()
 	git -C "$tree" rev-list --max-parents=0 refs/saved
 }
 
-# sync_tree BASE: bring the work tree up to date with the repository. Git
+# sync_tree BASE [ROOT]: bring the work tree up to date with the repository. Git
 # rewrites only the files that differ, so Kbuild recompiles only those.
 sync_tree()
 {
 	local series
 
-	series=$(series_commit "$1")
+	series=$(series_commit "$@")
 	if [[ ! -d $tree ]]; then
 		prune_work
 		new_tree "$tree" "$series"

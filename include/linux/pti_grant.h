@@ -14,7 +14,7 @@ struct seq_file;
 
 #ifdef CONFIG_LEAN_PTI
 
-#include <asm/pti_exempt_mm.h>
+#include <asm/pti_exempt.h>
 
 int __pti_exempt_exec(struct linux_binprm *bprm);
 bool __pti_exempt_bars(struct task_struct *tracer);

@@ -6,10 +6,12 @@
  * PTI off it is one jump. With PTI on its first instruction replaces that
  * jump, so that with PCID there is no NOP to run either.
  *
- * pti_user_cr3 is described in arch/x86/mm/pti/user_cr3.c. Reaching it takes
- * the kernel's GSBASE and the kernel's CR3.
+ * arch/x86/mm/pti/user_cr3.c keeps the value for the next exit ready. Reaching
+ * it takes the kernel's GSBASE and the kernel's CR3.
  */
 #include <asm/pti_cr3.h>
+
+#define THIS_CPU_user_cr3	PER_CPU_VAR(cpu_tlbstate + TLB_STATE_pti_user_cr3)
 
 /* For use in ALTERNATIVE, whose strings the preprocessor does not expand. */
 .macro PTI_SET_NOFLUSH reg:req
@@ -30,7 +32,7 @@
 .endm
 
 .macro PTI_READ_USER_CR3 reg:req
-	movq	PER_CPU_VAR(pti_user_cr3), \reg
+	movq	THIS_CPU_user_cr3, \reg
 .endm
 
 /* The same two, which also leave CF set if the user page tables are in use. */
@@ -47,7 +49,7 @@
 
 /* Leaves CF clear if a flush was pending. */
 .macro PTI_CLAIM_USER_FLUSH
-	btsq	$X86_CR3_PCID_NOFLUSH_BIT, PER_CPU_VAR(pti_user_cr3)
+	btsq	$X86_CR3_PCID_NOFLUSH_BIT, THIS_CPU_user_cr3
 .endm
 
 /*
@@ -92,8 +94,8 @@
 .endm
 
 /*
- * A paranoid entry can interrupt the entry and exit code, where neither CS nor
- * pti_user_cr3 tells which page tables are loaded. Only CR3 does.
+ * A paranoid entry can interrupt the entry and exit code, where CS does not
+ * tell which page tables are loaded. Only CR3 does.
  */
 .macro SAVE_AND_SWITCH_TO_KERNEL_CR3 scratch_reg:req save_reg:req
 	ALTERNATIVE "jmp .Lend_\@", "movq %cr3, \save_reg", X86_FEATURE_PTI

@@ -5,9 +5,11 @@
  */
 #include <asm/pti_range.h>
 
+#define THIS_CPU_user_range	PER_CPU_VAR(cpu_tlbstate + TLB_STATE_pti_user_range)
+
 .macro PTI_TAKE_RANGE range:req
-	movq	PER_CPU_VAR(pti_user_range), \range
-	movq	$0, PER_CPU_VAR(pti_user_range)
+	movq	THIS_CPU_user_range, \range
+	movq	$0, THIS_CPU_user_range
 .endm
 
 /*
@@ -39,7 +41,7 @@
  */
 .macro PTI_EXIT cr3:req range:req save_range:req unless instead
 	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, \unless, \instead
-	cmpq	$0, PER_CPU_VAR(pti_user_range)
+	cmpq	$0, THIS_CPU_user_range
 	je	.Lno_range_\@
 
 	.if \save_range

@@ -23,12 +23,13 @@
 #define PTI_CELL_SIZE		64
 #define PTI_HOP_SIZE		8
 
-#ifdef __ASSEMBLY__
+#if defined(__ASSEMBLY__) && !defined(LINKER_SCRIPT)
 
 /*
  * A template is code in .entry.text that runs only as a copy in the alias area.
  * It must not refer to anything outside itself; pti_relocs.awk checks that.
- * This describes the one from \start to here as \name, for C.
+ * This describes the one from \start to here as \name, for C. pti_alias.lds.h
+ * has the linker check its size.
  */
 .macro PTI_TEMPLATE name:req start:req jump=0
 .Lend_\@:
@@ -36,6 +37,8 @@
 	.balign 8
 SYM_DATA(\name, .quad \start, .Lend_\@ - \start, \jump)
 	.popsection
+	.globl	\name\()_size
+	.set	\name\()_size, .Lend_\@ - \start
 .endm
 
 /* In each copy of a stub, the jump to its hop takes the place of these five bytes. */
@@ -50,7 +53,7 @@ SYM_DATA(\name, .quad \start, .Lend_\@ - \start, \jump)
 SYM_CODE_END(\stub)
 .endm
 
-#elif defined(CONFIG_LEAN_PTI)
+#elif !defined(__ASSEMBLY__) && defined(CONFIG_LEAN_PTI)
 
 #include <linux/types.h>
 

@@ -13,31 +13,29 @@
 #define PTI_CR3_USER_PCID	_BITUL(X86_CR3_PTI_PCID_USER_BIT)
 #define PTI_CR3_USER_BITS	(PTI_CR3_USER_PGD | PTI_CR3_USER_PCID)
 
-#ifndef __ASSEMBLY__
+/* The rest is not for modules, from which cpu_tlbstate is hidden. */
+#if defined(CONFIG_LEAN_PTI) && !defined(__ASSEMBLY__)
 
+#include <linux/bits.h>
 #include <linux/cpufeature.h>
 #include <linux/percpu.h>
 
 #include <asm/special_insns.h>
+#include <asm/tlbflush.h>
 
-DECLARE_PER_CPU(unsigned long, pti_user_cr3);
+/* Which of an ASID's two PCIDs must be flushed when the ASID is next loaded */
+#define PTI_STALE_UPCID		BIT(0)
+#define PTI_STALE_KPCID		BIT(1)
 
 static __always_inline bool pti_has_user_pcid(void)
 {
-	return IS_ENABLED(CONFIG_LEAN_PTI) && static_cpu_has(X86_FEATURE_PTI) &&
-	       static_cpu_has(X86_FEATURE_PCID);
+	return static_cpu_has(X86_FEATURE_PTI) && static_cpu_has(X86_FEATURE_PCID);
 }
 
-void __pti_switch_user_cr3(unsigned long kernel_cr3);
-
-/*
- * Call with interrupts off whenever CR3 gets another PGD, ASID or LAM mode,
- * passing the new value. CR3_NOFLUSH must be clear if the ASID starts over.
- */
-static inline void pti_switch_user_cr3(unsigned long kernel_cr3)
+/* The kPCID of the ASID in @cr3. The user's value differs only above the low byte. */
+static __always_inline u8 pti_kpcid(unsigned long cr3)
 {
-	if (IS_ENABLED(CONFIG_LEAN_PTI) && static_cpu_has(X86_FEATURE_PTI))
-		__pti_switch_user_cr3(kernel_cr3);
+	return cr3;
 }
 
 /*
@@ -46,12 +44,12 @@ static inline void pti_switch_user_cr3(unsigned long kernel_cr3)
  */
 static inline void pti_defer_user_flush(void)
 {
-	this_cpu_and(pti_user_cr3, ~CR3_NOFLUSH);
+	this_cpu_and(cpu_tlbstate.pti.user_cr3, ~CR3_NOFLUSH);
 }
 
 static inline bool pti_user_flush_pending(void)
 {
-	return !(this_cpu_read(pti_user_cr3) & CR3_NOFLUSH);
+	return !(raw_cpu_read(cpu_tlbstate.pti.user_cr3) & CR3_NOFLUSH);
 }
 
 /*
@@ -63,5 +61,5 @@ static inline void pti_flush_kpcid(void)
 	native_write_cr3(__native_read_cr3());
 }
 
-#endif /* __ASSEMBLY__ */
+#endif /* CONFIG_LEAN_PTI && !__ASSEMBLY__ */
 #endif /* _ASM_X86_PTI_CR3_H */

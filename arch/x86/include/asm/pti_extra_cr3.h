@@ -22,14 +22,7 @@
 
 struct pt_regs;
 
-extern unsigned int pti_extra_cr3;
 bool do_syscall_64_extra_cr3(struct pt_regs *regs, int nr);
-
-#ifdef CONFIG_LEAN_PTI
-void pti_extra_cr3_init(void);
-#else
-static inline void pti_extra_cr3_init(void) { }
-#endif
 
 #endif /* __ASSEMBLY__ */
 #endif /* _ASM_X86_PTI_EXTRA_CR3_H */

@@ -1,4 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A Global kernel page keeps its TLB entry across the CR3 switch, and so is in reach
+ * of user mode whatever the user page tables say.
+ *
+ * Invariant: a Global page is mapped alike in both sets of page tables.
+ *
+ * No level needs a flush of its own. flush_tlb_one_kernel() already expects that
+ * an address may be cached by any uPCID and not be Global, and CR4.PGE stays set,
+ * so that __flush_tlb_all() still reaches every PCID.
+ */
 #ifndef _ASM_X86_PTI_GLOBAL_H
 #define _ASM_X86_PTI_GLOBAL_H
 
@@ -6,6 +16,8 @@
 
 /* How much of the kernel is Global. Each level includes those before it. */
 enum pti_global_level {
+	/* This can be asked for, and is never in force. */
+	PTI_GLOBAL_AUTO,
 	PTI_GLOBAL_NONE,
 	/* The entry text, the CPU entry area and the espfix stacks */
 	PTI_GLOBAL_ENTRY,
@@ -15,18 +27,17 @@ enum pti_global_level {
 	PTI_GLOBAL_ALL,
 };
 
+/* Whether all text is to be Global, unless pti_global= says otherwise */
+bool pti_kernel_image_global_ok(void);
+
 #ifdef CONFIG_LEAN_PTI
-void pti_global_setup(void);
-void pti_global_refuse_text(const char *why);
-void pti_global_init(bool text);
-bool pti_global_is_chosen(void);
+/* Whether the pages that @level adds are to be Global */
 bool pti_global_covers(enum pti_global_level level);
-const char *pti_global_name(void);
 #else
-static inline void pti_global_setup(void) { }
-static inline void pti_global_init(bool text) { }
-static inline bool pti_global_is_chosen(void) { return false; }
-static inline bool pti_global_covers(enum pti_global_level level) { return true; }
+static __always_inline bool pti_global_covers(enum pti_global_level level)
+{
+	return level < PTI_GLOBAL_TEXT || pti_kernel_image_global_ok();
+}
 #endif
 
 #endif /* _ASM_X86_PTI_GLOBAL_H */

@@ -17,7 +17,7 @@
 #define PTI_USER_IRET		PTI_TAILS
 #define PTI_SYSCALL32_IGNORE	(PTI_TAILS + 16)
 
-#ifdef __ASSEMBLY__
+#if defined(__ASSEMBLY__) && !defined(LINKER_SCRIPT)
 
 #include <linux/stringify.h>
 
@@ -52,11 +52,7 @@
 	movq	$PTI_USER_IRET, \reg
 .endm
 
-#else /* !__ASSEMBLY__: */
-
-#include <asm/desc_defs.h>
-
-extern gate_desc idt_table[];
+#elif !defined(__ASSEMBLY__)
 
 /* The address at which the CPU meets what is at @direct in the direct entry */
 #define pti_hidden_or(alias, direct)	(pti_hidden() ? (alias) : (unsigned long)(direct))

@@ -27,26 +27,18 @@
 #include <linux/bits.h>
 
 #include <asm/pti_cr3.h>
-#include <asm/tlbflush.h>
-
-/* Why a queued range became a flush of the whole uPCID */
-enum pti_range_loss {
-	PTI_RANGE_SWITCH,
-	PTI_RANGE_OVERFLOW,
-	PTI_RANGE_FULL_FLUSH,
-	PTI_RANGE_FREED_TABLES,
-	PTI_RANGE_NR_LOSSES
-};
-
-DECLARE_PER_CPU(unsigned long, pti_user_range);
+#include <asm/pti_stats.h>
 
 bool pti_queue_user_range(const struct flush_tlb_info *f, unsigned long pages);
-void __pti_widen_user_range(enum pti_range_loss why);
+void __pti_widen_user_range(enum pti_stat why);
 
-/* Turn the queued range, if any, into a full flush. Interrupts are off. */
-static __always_inline void pti_widen_user_range(enum pti_range_loss why)
+/*
+ * Turn the queued range, if any, into a flush of the whole uPCID, and count that
+ * as @why. Interrupts are off.
+ */
+static __always_inline void pti_widen_user_range(enum pti_stat why)
 {
-	if (pti_has_user_pcid() && this_cpu_read(pti_user_range))
+	if (this_cpu_read(cpu_tlbstate.pti.user_range))
 		__pti_widen_user_range(why);
 }
 

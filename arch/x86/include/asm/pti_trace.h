@@ -29,13 +29,13 @@ void __pti_trace_flush(const struct flush_tlb_info *f, unsigned long nr);
  */
 static __always_inline void pti_trace_flush_start(void)
 {
-	if (IS_ENABLED(CONFIG_LEAN_PTI) && tracepoint_enabled(pti_flush))
+	if (tracepoint_enabled(pti_flush))
 		this_cpu_write(pti_trace_start, rdtsc_ordered());
 }
 
 static __always_inline void pti_trace_flush_end(const struct flush_tlb_info *f, unsigned long nr)
 {
-	if (IS_ENABLED(CONFIG_LEAN_PTI) && tracepoint_enabled(pti_flush))
+	if (tracepoint_enabled(pti_flush))
 		__pti_trace_flush(f, nr);
 }
 

@@ -44,11 +44,12 @@ static inline unsigned long pti_lstar(void (*direct)(void))
 
 extern const struct pti_template pti_syscall_stub_template;
 
-void pti_trampoline_fill(void);
+void pti_entry_install(void);
 
 #else
 static inline bool pti_trampoline(void) { return false; }
 static inline unsigned long pti_lstar(void (*direct)(void)) { return (unsigned long)direct; }
+static inline void pti_entry_install(void) { }
 #endif
 
 #endif /* __ASSEMBLY__ */

@@ -23,12 +23,7 @@ static inline bool pti_user_code_global(void)
 void pti_flush_user_globals(void);
 void pti_leave_user_globals(void);
 
+void pti_enable_user_global(void);
 void add_global_protection_map(bool code_too);
-
-#ifdef CONFIG_LEAN_PTI
-void pti_user_global_init(void);
-#else
-static inline void pti_user_global_init(void) { }
-#endif
 
 #endif /* _ASM_X86_PTI_USER_GLOBAL_H */

@@ -116,9 +116,6 @@ static void __init put_jump(const struct part *part, unsigned long from, const v
 void __init pti_alias_stub(unsigned long addr, const struct pti_template *template,
 			   const void *target)
 {
-	if (template->size > PTI_CELL_SIZE)
-		panic("x86/pti: %ps has outgrown its cell", template->code);
-
 	pti_alias_copy(addr, template);
 	put_jump(&text, addr + template->jump, (void *)pti_hop_of(addr));
 	put_jump(&hops, pti_hop_of(addr), target);

@@ -13,17 +13,19 @@
 #include <linux/cpu.h>
 #include <linux/init.h>
 #include <linux/memory_hotplug.h>
+#include <linux/pgtable.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include <asm/pti_exempt_mm.h>
+#include <asm/pti_exempt.h>
 #include <asm/pti_hidden.h>
 #include <asm/pti_user_global.h>
 
 #include "audit.h"
 #include "debugfs.h"
+#include "processes.h"
 
 /* What is in no region is reported by its place in Documentation/arch/x86/x86_64/mm.rst. */
 static const char * const area_names[] = {
@@ -219,6 +221,19 @@ static int audit(struct row *rows, bool hidden)
 	return err;
 }
 
+/* Each process has its own LDT. The other entries do not change after boot. */
+static bool has_other_kernel_half(const struct mm_struct *mm)
+{
+	pgd_t *ours = kernel_to_user_pgdp(current->mm->pgd), *theirs = kernel_to_user_pgdp(mm->pgd);
+	unsigned int i;
+
+	for (i = KERNEL_PGD_BOUNDARY; i < PTRS_PER_PGD; i++) {
+		if (i != pgd_index(LDT_BASE_ADDR) && !pgd_same(ours[i], theirs[i]))
+			return true;
+	}
+	return false;
+}
+
 static void show_row(struct seq_file *m, const char *name, const struct row *row)
 {
 	seq_printf(m, "%-14s %10lu KiB %c%c%c%c %-6s ", name, row->bytes / SZ_1K,
@@ -256,6 +271,14 @@ static void show_report(struct seq_file *m, const struct row *rows, bool process
 			   kernel_bytes / SZ_1K);
 }
 
+static void show_exempt_processes(struct seq_file *m)
+{
+	unsigned int nr = pti_count_exempt_processes();
+
+	seq_printf(m, "; %u exempt %s all of the kernel", nr,
+		   nr == 1 ? "process has" : "processes have");
+}
+
 static const char *verdict_without_pti(bool hidden)
 {
 	if (boot_cpu_has_bug(X86_BUG_CPU_MELTDOWN) && cpu_feature_enabled(X86_FEATURE_XENPV))
@@ -270,7 +293,6 @@ static const char *verdict_without_pti(bool hidden)
 static int show(struct seq_file *m, bool hidden)
 {
 	struct row rows[NR_ROWS] = { };
-	struct pti_survey survey;
 	int err;
 
 	if (!boot_cpu_has(X86_FEATURE_PTI)) {
@@ -282,19 +304,17 @@ static int show(struct seq_file *m, bool hidden)
 	if (system_state < SYSTEM_RUNNING || !current->mm)
 		return -EAGAIN;
 
-	survey = pti_survey_processes();
 	if (pti_exempt_mm(current->mm)) {
 		seq_puts(m, "FAIL: this process is exempt, so it has all of the kernel mapped");
 	} else {
 		err = audit(rows, hidden);
 		if (err)
 			return err;
-		show_report(m, rows, survey.differ);
+		show_report(m, rows, pti_count_processes(has_other_kernel_half));
 	}
 
 	if (pti_exempt_enabled())
-		seq_printf(m, "; %u exempt %s all of the kernel", survey.nr_exempt,
-			   survey.nr_exempt == 1 ? "process has" : "processes have");
+		show_exempt_processes(m);
 	seq_putc(m, '\n');
 	return 0;
 }

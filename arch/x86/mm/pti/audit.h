@@ -85,14 +85,4 @@ void pti_translate(struct mm_struct *mm, unsigned long addr, struct pti_translat
 unsigned long pti_repeated_size(unsigned long addr, const struct pti_translations *here,
 				const struct pti_translations *before);
 
-/* audit_processes.c: what the other processes have */
-
-struct pti_survey {
-	unsigned int	nr_exempt;
-	/* One has another part of the kernel mapped than the reader. */
-	bool		differ;
-};
-
-struct pti_survey pti_survey_processes(void);
-
 #endif /* _X86_MM_PTI_AUDIT_H */

@@ -1,42 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The x86/pti directory in debugfs, and its "stats" file.
- *
- * Each feature creates its own files and owns its counters. A counter is a
- * per-CPU variable that is summed on reading, and none is on the entry path.
- */
-#include <linux/cpumask.h>
+/* The settings under /sys/kernel/debug/x86, beside the kernel's other knobs for the TLB */
 #include <linux/init.h>
+#include <linux/kstrtox.h>
 #include <linux/security.h>
 #include <linux/seq_file.h>
+#include <linux/uaccess.h>
 
 #include "debugfs.h"
-
-#define PTI_MAX_STATS	32
-
-struct dentry *pti_debugfs_dir __ro_after_init;
-
-static struct {
-	const char		*name;
-	unsigned long __percpu	*count;
-} stats[PTI_MAX_STATS] __ro_after_init;
-
-static unsigned int nr_stats __ro_after_init;
+#include "policy.h"
+#include "settings.h"
 
 static int setting_show(struct seq_file *m, void *unused)
 {
-	const char *word = m->private;
+	const struct pti_setting *s = m->private;
 
-	seq_printf(m, "%s\n", word);
+	seq_printf(m, "%s\n", s->words[s->value]);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(setting);
 
-/* For a setting that is fixed at boot. @word must outlast the init sections. */
-void __init pti_show_setting(const char *name, const char *word)
+static int flush_policy_show(struct seq_file *m, void *unused)
 {
-	debugfs_create_file(name, 0400, pti_debugfs_dir, (void *)word, &setting_fops);
+	DECLARE_SEQ_BUF(list, PTI_POLICY_LIST_SIZE);
+
+	pti_list_policies(&list);
+	seq_printf(m, "%s\n", seq_buf_str(&list));
+	return 0;
 }
+
+static ssize_t flush_policy_write(struct file *file, const char __user *ubuf,
+				  size_t count, loff_t *ppos)
+{
+	char buf[16] = "";
+
+	if (count >= sizeof(buf))
+		return -EINVAL;
+	if (copy_from_user(buf, ubuf, count))
+		return -EFAULT;
+
+	return pti_select_policy_by_name(buf) ?: count;
+}
+DEFINE_SHOW_STORE_ATTRIBUTE(flush_policy);
+
+static int use_invpcid_show(struct seq_file *m, void *unused)
+{
+	seq_puts(m, pti_may_invpcid(pti_current_policy()) ? "Y\n" : "N\n");
+	return 0;
+}
+
+static ssize_t use_invpcid_write(struct file *file, const char __user *ubuf,
+				 size_t count, loff_t *ppos)
+{
+	bool yes;
+	int err = kstrtobool_from_user(ubuf, count, &yes);
+
+	if (err)
+		return err;
+
+	return pti_select_policy(yes ? PTI_FLUSH_INVPCID : PTI_FLUSH_DEFERRED) ?: count;
+}
+DEFINE_SHOW_STORE_ATTRIBUTE(use_invpcid);
 
 static int knob_open(struct inode *inode, struct file *file)
 {
@@ -56,7 +79,8 @@ static const struct file_operations knob_fops = { .open = knob_open };
  * file whose mode allows writing, so knob_open() stands in for its open(). That also
  * guards against the file's removal, which never comes.
  */
-void __init pti_add_knob(const char *name, struct dentry *dir, const struct file_operations *fops)
+static void __init add_knob(const char *name, struct dentry *dir,
+			    const struct file_operations *fops)
 {
 	struct dentry *knob = debugfs_create_file_unsafe(name, 0600, dir, (void *)fops, &knob_fops);
 
@@ -64,49 +88,20 @@ void __init pti_add_knob(const char *name, struct dentry *dir, const struct file
 		d_inode(knob)->i_fop = &knob_fops;
 }
 
-void __init pti_add_stat(const char *name, unsigned long __percpu *count)
+static void __init add_setting(const char *name, enum pti_setting_id id)
 {
-	unsigned int cpu;
-
-	if (WARN_ON(nr_stats == ARRAY_SIZE(stats)))
-		return;
-
-	/* Each CPU has a copy of what was counted before the per-CPU areas were set up. */
-	for_each_possible_cpu(cpu)
-		WRITE_ONCE(*per_cpu_ptr(count, cpu), 0);
-
-	stats[nr_stats].name = name;
-	stats[nr_stats].count = count;
-	nr_stats++;
+	debugfs_create_file(name, 0400, pti_debugfs_dir, &pti_settings[id], &setting_fops);
 }
 
-static int stats_show(struct seq_file *m, void *unused)
+static int __init pti_settings_debugfs_init(void)
 {
-	unsigned int i, cpu;
-
-	for (i = 0; i < nr_stats; i++) {
-		unsigned long sum = 0;
-
-		/* Offline CPUs too, so that no counter ever goes back. */
-		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(*per_cpu_ptr(stats[i].count, cpu));
-		seq_printf(m, "%s %lu\n", stats[i].name, sum);
-	}
+	add_setting("mode", PTI_SETTING_MODE);
+	add_setting("global", PTI_SETTING_GLOBAL);
+	add_setting("user_global", PTI_SETTING_USER_GLOBAL);
+	add_setting("entry", PTI_SETTING_ENTRY);
+	add_setting("exempt", PTI_SETTING_EXEMPT);
+	add_knob("flush_policy", pti_debugfs_dir, &flush_policy_fops);
+	add_knob("use_invpcid_flush_one", arch_debugfs_dir, &use_invpcid_fops);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(stats);
-
-static int __init pti_debugfs_init(void)
-{
-	pti_debugfs_dir = debugfs_create_dir("pti", arch_debugfs_dir);
-	return 0;
-}
-subsys_initcall(pti_debugfs_init);
-
-/* The file appears once all counters are in, so the table needs no lock. */
-static int __init pti_stats_init(void)
-{
-	debugfs_create_file("stats", 0400, pti_debugfs_dir, NULL, &stats_fops);
-	return 0;
-}
-late_initcall_sync(pti_stats_init);
+late_initcall(pti_settings_debugfs_init);

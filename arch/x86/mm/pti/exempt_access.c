@@ -33,7 +33,7 @@ bool __pti_exempt_denies(unsigned int mode)
 
 /*
  * To attach an event, its owner needed every capability of the target. If the target
- * may sample any process, then so may the owner, as in root's "perf stat ptictl exempt".
+ * may sample any process, then so may the owner, as when root runs it under perf stat.
  * With fs.suid_dumpable=1 the target may have gained the capability since.
  */
 bool __pti_exempt_ends_perf(void)

@@ -20,7 +20,7 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
-#include <asm/pti_exempt_mm.h>
+#include <asm/pti_exempt.h>
 
 static int may_be_exempt(void)
 {

@@ -14,7 +14,7 @@
 #include <linux/thread_info.h>
 
 #include <asm/nospec-branch.h>
-#include <asm/pti_exempt_mm.h>
+#include <asm/pti_exempt.h>
 #include <asm/spec-ctrl.h>
 
 /* No isolated mm has been loaded on this CPU since pti_exempt_barrier(). */

@@ -6,6 +6,7 @@
 
 #include <asm/desc.h>
 #include <asm/proto.h>
+#include <asm/pti_audit.h>
 #include <asm/pti_hidden.h>
 #include <asm/text-patching.h>
 #include <asm/trapnr.h>
@@ -42,9 +43,6 @@ void __init pti_hidden_fill(void)
 			       entry_SYSCALL_compat);
 	}
 	pti_alias_stub(PTI_REPEAT_NMI_STUB, &pti_repeat_nmi_stub_template, pti_repeat_nmi);
-
-	if (pti_tails_template.size > PTI_TAILS_END - PTI_TAILS)
-		panic("x86/pti: the tails have outgrown their page");
 	pti_alias_copy(PTI_TAILS, &pti_tails_template);
 }
 

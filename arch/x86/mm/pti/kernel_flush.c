@@ -4,45 +4,36 @@
  *
  * Under PTI most kernel mappings are not Global, so each kPCID has its own
  * entries for them, and no uPCID has any. Flush the loaded kPCID at once and
- * each other one when it is next loaded. That covers cached page tables too,
- * as pmd_free_pte_page() needs. ctx_id and tlb_gen are left alone.
+ * each one when it is next loaded. That covers cached page tables too, as
+ * pmd_free_pte_page() needs. ctx_id and tlb_gen are left alone.
  *
  * Invariant: a kPCID that is not loaded, and may hold a stale entry for a kernel
- * address, has its bit set in pti_stale_kpcids.
+ * address, has PTI_STALE_KPCID set in cpu_tlbstate.pti.stale[].
  *
  * Invariant: a flush removes every Global entry in its range, as stock's does. A
  * driver can make one anywhere. INVLPG removes it, but the CR3 write that serves
  * for a long range does not. So that is used only where vunmap clears the entries
  * and reports the Global ones, and only while all code is the kernel tree's own.
  *
- * KFENCE can flush from NMI, so each update of the mask is one instruction. Such
+ * KFENCE can flush from NMI, so each update of stale[] is one instruction. Such
  * an NMI can come between the mm switch's test and its CR3 write, and leave the
  * new kPCID stale until the next switch. KFENCE puts up with that, as it does
  * with the other CPUs, which it never flushes.
  */
-#include <linux/init.h>
 #include <linux/mm.h>
-#include <linux/pti_vunmap.h>
 #include <linux/smp.h>
+#include <linux/vmalloc.h>
+#include <linux/wordpart.h>
 
-#include <asm/pti_kernel_flush.h>
+#include <asm/pti_stats.h>
+#include <asm/pti_tlb.h>
 #include <asm/tlb.h>
 
-#include "debugfs.h"
 #include "foreign.h"
-
-DEFINE_PER_CPU(unsigned long, pti_stale_kpcids);
-static_assert(TLB_NR_DYN_ASIDS < BITS_PER_LONG);
 
 /* How many Global entries vunmap has cleared, and how many of them this CPU has flushed */
 static atomic_long_t globals_unmapped;
 static DEFINE_PER_CPU(long, globals_flushed);
-
-static DEFINE_PER_CPU(unsigned long, nr_pages);
-static DEFINE_PER_CPU(unsigned long, nr_ranges);
-static DEFINE_PER_CPU(unsigned long, nr_global_ranges);
-static DEFINE_PER_CPU(unsigned long, nr_shared);
-static DEFINE_PER_CPU(unsigned long, nr_refreshes);
 
 /*
  * Whether a range is in module space, or from @low to @high. Those must be within
@@ -54,9 +45,8 @@ static DEFINE_PER_CPU(unsigned long, nr_refreshes);
  *   modules                                        kernel only
  *   fixmap, vsyscall page, alias area              user-mapped or Global in part
  *
- * The direct entry has the TSS user-mapped at its per-CPU address, but by page
- * tables of its own that never change. An out-of-tree module may have mapped any
- * address for user mode.
+ * The TSS can be user-mapped at its per-CPU address, but by page tables of its own
+ * that never change. An out-of-tree module may have mapped any address for user mode.
  */
 static bool kernel_only(unsigned long start, unsigned long end, unsigned long low,
 			unsigned long high)
@@ -65,17 +55,17 @@ static bool kernel_only(unsigned long start, unsigned long end, unsigned long lo
 	    ((start >= low && end <= high) || (start >= MODULES_VADDR && end <= MODULES_END)))
 		return true;
 
-	this_cpu_inc(nr_shared);
+	pti_count(PTI_KERNEL_SHARED, 1);
 	return false;
 }
 
 /* The loaded one too: in the middle of an mm switch, an NMI cannot tell which that is. */
 static void mark_kpcids_stale(void)
 {
-	this_cpu_write(pti_stale_kpcids, ~0UL);
+	this_cpu_or(cpu_tlbstate.pti.all_stale, REPEAT_BYTE(PTI_STALE_KPCID));
 }
 
-bool pti_flush_kernel_page(unsigned long addr)
+bool __pti_flush_kernel_page(unsigned long addr)
 {
 	if (!kernel_only(addr, addr + 1, PAGE_OFFSET, CPU_ENTRY_AREA_BASE))
 		return false;
@@ -83,11 +73,11 @@ bool pti_flush_kernel_page(unsigned long addr)
 	/* Interrupts may be on, and one can switch a lazy CPU's mm. So mark first. */
 	mark_kpcids_stale();
 	invlpg(addr);
-	this_cpu_inc(nr_pages);
+	pti_count(PTI_KERNEL_PAGES, 1);
 	return true;
 }
 
-void __pti_vunmapped_global(void)
+void pti_vunmapped_global(void)
 {
 	/* A CPU that sees the new count and flushes must not cache the entry again. */
 	smp_mb__before_atomic();
@@ -106,16 +96,16 @@ static void flush_kpcids(void *unused)
 	if (unmapped != this_cpu_read(globals_flushed)) {
 		__flush_tlb_all();
 		this_cpu_write(globals_flushed, unmapped);
-		this_cpu_inc(nr_global_ranges);
+		pti_count(PTI_KERNEL_GLOBAL_RANGES, 1);
 		return;
 	}
 
 	pti_flush_kpcid();
 	mark_kpcids_stale();
-	this_cpu_inc(nr_ranges);
+	pti_count(PTI_KERNEL_RANGES, 1);
 }
 
-bool pti_flush_kernel_range(unsigned long start, unsigned long end)
+bool __pti_flush_kernel_range(unsigned long start, unsigned long end)
 {
 	if (!kernel_only(start, end, VMALLOC_START, VMALLOC_END))
 		return false;
@@ -123,23 +113,3 @@ bool pti_flush_kernel_range(unsigned long start, unsigned long end)
 	on_each_cpu(flush_kpcids, NULL, 1);
 	return true;
 }
-
-/* Clear the bit before CR3 is written, so that one that an NMI sets later stays. */
-unsigned long __pti_refresh_kpcid(unsigned long cr3)
-{
-	this_cpu_and(pti_stale_kpcids, ~BIT(cr3 & CR3_PCID_MASK));
-	if (cr3 & CR3_NOFLUSH)
-		this_cpu_inc(nr_refreshes);
-	return cr3 & ~CR3_NOFLUSH;
-}
-
-static int __init pti_kernel_flush_debugfs_init(void)
-{
-	pti_add_stat("kernel_pages", &nr_pages);
-	pti_add_stat("kernel_ranges", &nr_ranges);
-	pti_add_stat("kernel_global_ranges", &nr_global_ranges);
-	pti_add_stat("kernel_shared", &nr_shared);
-	pti_add_stat("kpcids_refreshed", &nr_refreshes);
-	return 0;
-}
-late_initcall(pti_kernel_flush_debugfs_init);

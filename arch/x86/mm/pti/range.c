@@ -10,45 +10,31 @@
  *
  * Only flush_tlb_func(), the mm switch and the exit touch the range, all on its
  * own CPU and with interrupts off. No NMI handler does.
- *
- * initialize_tlbstate_and_flush() changes the ASID and leaves the range. It also
- * forgets every ASID's contents, so the range is only some needless INVLPGs.
  */
 #include <linux/bitfield.h>
-#include <linux/init.h>
 #include <linux/minmax.h>
 
 #include <asm/pti_range.h>
-
-#include "debugfs.h"
 
 static_assert(!(PTI_RANGE_MAX_PAGES * PTI_RANGE_ONE_PAGE & ~PTI_RANGE_PAGES));
 
 /* Unsharing a hugetlb PMD table does not set freed_tables, but flushes all that it mapped. */
 static_assert(PTI_RANGE_MAX_PAGES < PTRS_PER_PMD);
 
-/* 0 if nothing is queued */
-DEFINE_PER_CPU(unsigned long, pti_user_range);
-
-enum outcome { QUEUED, MERGED, FREED_TABLES, KERNEL_ADDRESS, TOO_LONG, APART, NR_OUTCOMES };
-
-static DEFINE_PER_CPU(unsigned long, outcomes[NR_OUTCOMES]);
-static DEFINE_PER_CPU(unsigned long, losses[PTI_RANGE_NR_LOSSES]);
-
-static __always_inline bool refuse(enum outcome why)
+static __always_inline bool refuse(enum pti_stat why)
 {
-	this_cpu_inc(outcomes[why]);
+	pti_count(why, 1);
 	return false;
 }
 
 static __always_inline bool enqueue(unsigned long start, unsigned long pages, unsigned int shift,
-				    enum outcome how)
+				    enum pti_stat how)
 {
 	if (pages > PTI_RANGE_MAX_PAGES)
-		return refuse(TOO_LONG);
+		return refuse(PTI_REFUSED_TOO_LONG);
 
-	this_cpu_write(pti_user_range, start | pages * PTI_RANGE_ONE_PAGE | shift);
-	this_cpu_inc(outcomes[how]);
+	this_cpu_write(cpu_tlbstate.pti.user_range, start | pages * PTI_RANGE_ONE_PAGE | shift);
+	pti_count(how, 1);
 	return true;
 }
 
@@ -60,15 +46,15 @@ static bool merge(unsigned long old, unsigned long start, unsigned long pages, u
 
 	/* The merged range must step on every address of both. */
 	if (FIELD_GET(PTI_RANGE_STRIDE, old) != shift || !IS_ALIGNED(start - old_start, BIT(shift)))
-		return refuse(APART);
+		return refuse(PTI_REFUSED_APART);
 
 	/* Purely an optimization: a page in a gap would cost an INVLPG too. */
 	if (start > old_end || end < old_start)
-		return refuse(APART);
+		return refuse(PTI_REFUSED_APART);
 
 	start = min(start, old_start);
 	end = max(end, old_end);
-	return enqueue(start, (end - start) >> shift, shift, MERGED);
+	return enqueue(start, (end - start) >> shift, shift, PTI_RANGES_MERGED);
 }
 
 /*
@@ -77,7 +63,8 @@ static bool merge(unsigned long old, unsigned long start, unsigned long pages, u
  */
 bool pti_queue_user_range(const struct flush_tlb_info *f, unsigned long pages)
 {
-	unsigned long old = this_cpu_read(pti_user_range), start = f->start & PAGE_MASK;
+	unsigned long old = this_cpu_read(cpu_tlbstate.pti.user_range);
+	unsigned long start = f->start & PAGE_MASK;
 
 	/*
 	 * The uPCID is live from the CR3 write on. Before the first INVLPG the
@@ -85,37 +72,21 @@ bool pti_queue_user_range(const struct flush_tlb_info *f, unsigned long pages)
 	 * and cache whatever it finds there, for addresses outside the range.
 	 */
 	if (f->freed_tables)
-		return refuse(FREED_TABLES);
+		return refuse(PTI_REFUSED_FREED_TABLES);
 
 	/* The LDT's alias. No exit loads a segment before its loop, but do not count on that. */
 	if (f->end > TASK_SIZE_MAX)
-		return refuse(KERNEL_ADDRESS);
+		return refuse(PTI_REFUSED_KERNEL_ADDRESS);
 
 	if (old)
 		return merge(old, start, pages, f->stride_shift);
-	return enqueue(start, pages, f->stride_shift, QUEUED);
+	return enqueue(start, pages, f->stride_shift, PTI_RANGES_QUEUED);
 }
 
 /* Invariant: a range leaves the queue only for an exit or for a full flush. */
-void __pti_widen_user_range(enum pti_range_loss why)
+void __pti_widen_user_range(enum pti_stat why)
 {
 	pti_defer_user_flush();
-	this_cpu_write(pti_user_range, 0);
-	this_cpu_inc(losses[why]);
+	this_cpu_write(cpu_tlbstate.pti.user_range, 0);
+	pti_count(why, 1);
 }
-
-static int __init pti_range_debugfs_init(void)
-{
-	pti_add_stat("ranges_queued", &outcomes[QUEUED]);
-	pti_add_stat("ranges_merged", &outcomes[MERGED]);
-	pti_add_stat("refused_freed_tables", &outcomes[FREED_TABLES]);
-	pti_add_stat("refused_kernel_address", &outcomes[KERNEL_ADDRESS]);
-	pti_add_stat("refused_too_long", &outcomes[TOO_LONG]);
-	pti_add_stat("refused_apart", &outcomes[APART]);
-	pti_add_stat("widened_by_switch", &losses[PTI_RANGE_SWITCH]);
-	pti_add_stat("widened_by_overflow", &losses[PTI_RANGE_OVERFLOW]);
-	pti_add_stat("widened_by_full_flush", &losses[PTI_RANGE_FULL_FLUSH]);
-	pti_add_stat("widened_by_freed_tables", &losses[PTI_RANGE_FREED_TABLES]);
-	return 0;
-}
-late_initcall(pti_range_debugfs_init);

@@ -14,14 +14,13 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
-#include <asm/pti_kernel_flush.h>
 #include <asm/tlbflush.h>
 
 #include "test_driver.h"
 
 #define MAGIC	0x676c6f62616c2121UL
 
-/* tools/testing/selftests/x86/pti/driver_test.c has these numbers too. */
+/* The page offsets. The selftest has these numbers too. */
 enum { MAP_PFN_RANGE, MAP_PAGE, MAP_PFN, MAP_IN_KERNEL };
 
 static struct page *lent_page;

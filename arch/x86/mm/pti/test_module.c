@@ -31,7 +31,6 @@
 
 #include <asm/cpu_entry_area.h>
 #include <asm/nmi.h>
-#include <asm/pti_kernel_flush.h>
 #include <asm/tlbflush.h>
 
 #include "test_driver.h"
@@ -199,4 +198,5 @@ static void __exit test_lean_pti_exit(void)
 module_exit(test_lean_pti_exit);
 
 MODULE_DESCRIPTION("Kernel side of the Lean PTI selftests");
+MODULE_IMPORT_NS(LEAN_PTI_TEST);
 MODULE_LICENSE("GPL");

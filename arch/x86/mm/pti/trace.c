@@ -7,7 +7,7 @@
 #include <asm/pti_trace.h>
 
 #define CREATE_TRACE_POINTS
-#include <trace/events/pti.h>
+#include <asm/trace/pti.h>
 
 DEFINE_PER_CPU(u64, pti_trace_start);
 
@@ -19,7 +19,7 @@ static enum pti_deferred deferred_work(void)
 		return PTI_DEFERRED_NONE;
 	if (pti_user_flush_pending())
 		return PTI_DEFERRED_PCID;
-	return this_cpu_read(pti_user_range) ? PTI_DEFERRED_RANGE : PTI_DEFERRED_NONE;
+	return this_cpu_read(cpu_tlbstate.pti.user_range) ? PTI_DEFERRED_RANGE : PTI_DEFERRED_NONE;
 }
 
 void __pti_trace_flush(const struct flush_tlb_info *f, unsigned long nr)

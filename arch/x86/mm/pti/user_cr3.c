@@ -7,9 +7,16 @@
  * waits for the next exit to user mode in that ASID, in one of two places:
  *
  *   ASID         The flush is pending while
- *   ----------   ---------------------------------------
- *   loaded       CR3_NOFLUSH is clear in pti_user_cr3
- *   any other    its kPCID's bit is set in parked_flushes
+ *   ----------   ---------------------------------------------
+ *   loaded       CR3_NOFLUSH is clear in user_cr3
+ *   any other    PTI_STALE_UPCID is set in stale[], at its kPCID
+ *
+ * Both are in cpu_tlbstate.pti. An exit writes user_cr3 to CR3 as it stands.
+ * Without PCID, CR3_NOFLUSH is a reserved bit, and stays clear.
+ *
+ * For an exempt mm, user_cr3 lacks PTI_CR3_USER_PGD, and the exit writes nothing.
+ *
+ * Invariant: while interrupts are on, user_cr3 has the PGD and the ASID of CR3.
  *
  * Invariant: a uPCID that may hold a stale entry has a flush pending, or the entry
  * is in the range that range.c has queued.
@@ -19,31 +26,25 @@
  * That is harmless: those handlers remap only pages that the user page tables
  * do not map, such as fixmap slots, and no uPCID can have cached those.
  */
-#include <linux/bits.h>
-#include <linux/init.h>
+#include <linux/build_bug.h>
 
-#include <asm/pti_cr3.h>
-#include <asm/tlbflush.h>
+#include <asm/pti_stats.h>
+#include <asm/pti_tlb.h>
 
-#include "debugfs.h"
+static_assert(sizeof_field(struct pti_tlb_state, stale) > TLB_NR_DYN_ASIDS);
+static_assert(offsetofend(struct tlb_state, pti) <= L1_CACHE_BYTES);
 
-#define KPCID_MASK	(CR3_PCID_MASK & ~PTI_CR3_USER_PCID)
-
-/*
- * What the next exit to user mode writes to CR3, as it stands. Without PCID,
- * CR3_NOFLUSH is a reserved bit, and stays clear. For an exempt mm the value
- * lacks PTI_CR3_USER_PGD, and the exit writes nothing.
- */
-DEFINE_PER_CPU(unsigned long, pti_user_cr3);
-
-static DEFINE_PER_CPU(unsigned long, parked_flushes);
-static_assert(TLB_NR_DYN_ASIDS < BITS_PER_LONG);
-
-static DEFINE_PER_CPU(unsigned long, nr_resumed_flushes);
+/* Make @cr3 flush its PCID, and count it as @why unless it was going to anyway. */
+static unsigned long with_flush(unsigned long cr3, enum pti_stat why)
+{
+	if (cr3 & CR3_NOFLUSH)
+		pti_count(why, 1);
+	return cr3 & ~CR3_NOFLUSH;
+}
 
 /*
- * The uPCID inherits @kernel_cr3's flush: when a kPCID is new to an mm or out
- * of date, so is its uPCID.
+ * The slow path of pti_before_switch(). As on the fast one, the uPCID inherits
+ * @cr3's flush: when a kPCID is new to an mm or out of date, so is its uPCID.
  *
  * A flush that is pending for the outgoing ASID must be kept, because tlb_gen
  * already counts it as done:
@@ -53,33 +54,24 @@ static DEFINE_PER_CPU(unsigned long, nr_resumed_flushes);
  *   schedule()    switches back; tlb_gen is current, so nothing is flushed
  *   exit          loads the uPCID, which still maps the freed page
  */
-void __pti_switch_user_cr3(unsigned long kernel_cr3)
+unsigned long __pti_before_switch(unsigned long cr3)
 {
-	unsigned long next = kernel_cr3 | PTI_CR3_USER_PGD;
+	unsigned long user_cr3 = cr3 | PTI_CR3_USER_BITS;
+	u8 prev = pti_kpcid(this_cpu_read(cpu_tlbstate.pti.user_cr3));
+	u8 stale;
 
-	if (cpu_feature_enabled(X86_FEATURE_PCID)) {
-		unsigned long prev = this_cpu_read(pti_user_cr3);
-		unsigned int kpcid = kernel_cr3 & KPCID_MASK;
+	/* This comes first, because the range belongs to the outgoing ASID. */
+	pti_widen_user_range(PTI_WIDENED_BY_SWITCH);
 
-		if (!(prev & CR3_NOFLUSH))
-			this_cpu_or(parked_flushes, BIT(prev & KPCID_MASK));
+	if (pti_user_flush_pending())
+		this_cpu_or(cpu_tlbstate.pti.stale[prev], PTI_STALE_UPCID);
 
-		if (x86_this_cpu_test_bit(kpcid, parked_flushes)) {
-			this_cpu_and(parked_flushes, ~BIT(kpcid));
-			if (next & CR3_NOFLUSH)
-				this_cpu_inc(nr_resumed_flushes);
-			next &= ~CR3_NOFLUSH;
-		}
+	stale = this_cpu_xchg(cpu_tlbstate.pti.stale[pti_kpcid(cr3)], 0);
+	if (stale & PTI_STALE_UPCID)
+		user_cr3 = with_flush(user_cr3, PTI_FLUSHES_RESUMED);
+	if (stale & PTI_STALE_KPCID)
+		cr3 = with_flush(cr3, PTI_KPCIDS_REFRESHED);
 
-		next |= PTI_CR3_USER_PCID;
-	}
-
-	this_cpu_write(pti_user_cr3, next);
+	this_cpu_write(cpu_tlbstate.pti.user_cr3, user_cr3);
+	return cr3;
 }
-
-static int __init pti_user_cr3_debugfs_init(void)
-{
-	pti_add_stat("flushes_resumed", &nr_resumed_flushes);
-	return 0;
-}
-late_initcall(pti_user_cr3_debugfs_init);

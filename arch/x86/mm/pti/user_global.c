@@ -28,24 +28,14 @@
 #define pr_fmt(fmt) "x86/pti: " fmt
 
 #include <linux/init.h>
-#include <linux/module.h>
 #include <linux/pgtable.h>
 #include <linux/printk.h>
-#include <linux/string_choices.h>
 
+#include <asm/pti_stats.h>
 #include <asm/pti_user_global.h>
 #include <asm/tlbflush.h>
 
-#include "debugfs.h"
-#include "foreign.h"
-#include "param.h"
-
 DEFINE_STATIC_KEY_FALSE_RO(pti_user_global_key);
-
-static const char * const words[] = { [false] = "off", [true] = "on" };
-static struct pti_param param __initdata = PTI_PARAM("pti_user_global", words, ARRAY_SIZE(words));
-
-static DEFINE_PER_CPU(unsigned long, nr_flushes);
 
 /*
  * An mm switch calls this after its CR3 write. Before it, the CPU could cache the
@@ -55,7 +45,7 @@ static DEFINE_PER_CPU(unsigned long, nr_flushes);
 void pti_flush_user_globals(void)
 {
 	__flush_tlb_all();
-	this_cpu_inc(nr_flushes);
+	pti_count(PTI_USER_GLOBAL_FLUSHES, 1);
 }
 
 /*
@@ -70,25 +60,6 @@ void pti_leave_user_globals(void)
 	__flush_tlb_all();
 }
 
-static int __init pti_user_global_parse_cmdline(char *arg)
-{
-	pti_param_record(&param, arg);
-	return 0;
-}
-early_param("pti_user_global", pti_user_global_parse_cmdline);
-
-static const char * __init why_unavailable(void)
-{
-	if (!boot_cpu_has(X86_FEATURE_PTI))
-		return "PTI is off";
-	/* Nor would INVPCID flush a Global entry for a single address or PCID. */
-	if (boot_cpu_has(X86_FEATURE_PCID))
-		return "PCID already keeps user entries";
-	if (!boot_cpu_has(X86_FEATURE_PGE))
-		return "there are no Global pages";
-	return NULL;
-}
-
 /* Hyper-V is asked to spare Global entries, and KVM does not promise to flush them. */
 static void __init use_native_remote_flush(void)
 {
@@ -99,39 +70,9 @@ static void __init use_native_remote_flush(void)
 #endif
 }
 
-/* Nothing can stop a module from flushing user pages by a CR3 write, or see that it does. */
-static int check_module(struct notifier_block *block, unsigned long state, void *module)
+void __init pti_enable_user_global(void)
 {
-	if (pti_foreign_code())
-		pr_warn_once("pti_user_global=on is unsafe if an out-of-tree module writes CR3\n");
-	return NOTIFY_DONE;
-}
-
-static struct notifier_block module_checker = { .notifier_call = check_module };
-
-/* Call after setup_pcid() and the hypervisor's set-up, and before alternatives are applied. */
-void __init pti_user_global_init(void)
-{
-	if (param.requested <= 0)
-		return;
-
-	if (why_unavailable()) {
-		pti_param_ignore(&param, why_unavailable());
-		return;
-	}
-
 	static_branch_enable(&pti_user_global_key);
 	add_global_protection_map(pti_user_code_global());
 	use_native_remote_flush();
 }
-
-static int __init pti_user_global_late_init(void)
-{
-	if (pti_user_global())
-		register_module_notifier(&module_checker);
-
-	pti_show_setting("user_global", str_on_off(pti_user_global()));
-	pti_add_stat("user_global_flushes", &nr_flushes);
-	return 0;
-}
-late_initcall(pti_user_global_late_init);

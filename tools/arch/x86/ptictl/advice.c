@@ -85,14 +85,14 @@ static void on_pcid(struct json *list, const struct machine *m, const struct req
 		    "INVPCID makes flushes cheaper. Take out the boot parameter that turns it off.");
 }
 
-static void on_user_global(struct json *list, const struct machine *m, const struct request *r)
+static void on_user_global(struct json *list, const struct machine *m)
 {
 	static const char with_smep[] =
 		"PTI's NX bit on user code is dropped, which leaves SMEP to keep the kernel out.";
 	static const char without_smep[] =
 		"This CPU has no SMEP, so code pages are left out and keep PTI's NX bit.";
 
-	if (m->pcid.used || !m->lean || equal(m->user_global ?: r->user_global, "on"))
+	if (m->pcid.used || !m->lean || equal(m->user_global, "on"))
 		return;
 
 	add(list, "try-user-global",
@@ -105,9 +105,9 @@ static void on_user_global(struct json *list, const struct machine *m, const str
 		   m->smep ? with_smep : without_smep));
 }
 
-static void on_tuning(struct json *list, const struct machine *m, const struct request *r)
+static void on_tuning(struct json *list, const struct machine *m)
 {
-	if (r->extra_cr3 && atoi(r->extra_cr3))
+	if (m->extra_cr3 && atoi(m->extra_cr3))
 		add(list, "extra-cr3",
 		    "pti_extra_cr3= makes each system call slower, and is only for measuring.");
 	if (m->policies.current && m->pcid.used && policy_can_change())
@@ -177,8 +177,8 @@ void advise(struct json *list, const struct machine *m, const struct request *r)
 		add(list, "ignored", note->string);
 	if (!equal(m->mode, "off")) {
 		on_pcid(list, m, r);
-		on_user_global(list, m, r);
-		on_tuning(list, m, r);
+		on_user_global(list, m);
+		on_tuning(list, m);
 	}
 	on_filters(list, m);
 	on_mitigations(list, m);

@@ -9,7 +9,8 @@
 
 #include "knobs.h"
 
-#define FLUSH_POLICY	"pti/flush_policy"
+#define SETTINGS	SYS_CPU "pti/"
+#define FLUSH_POLICY	SETTINGS "flush_policy"
 
 static const struct {
 	const char *name, *summary;
@@ -103,11 +104,11 @@ static char *knob_path(const char *name, struct problem *problem)
 int kernel_is_lean(void)
 {
 	struct problem problem;
-	char *dir = knob_path("", &problem);
+	char *counters = knob_path("pti", &problem);
 
-	if (!dir || access(dir, X_OK))
-		return -1;
-	return !access(format("%spti", dir), F_OK);
+	if (!access(SETTINGS, F_OK))
+		return 1;
+	return access(SYS_CPU, F_OK) || (counters && !access(counters, F_OK)) ? -1 : 0;
 }
 
 static char *read_or_explain(const char *path, struct problem *problem)
@@ -119,20 +120,33 @@ static char *read_or_explain(const char *path, struct problem *problem)
 	return text;
 }
 
-char *knob_read(const char *name, struct problem *problem)
+static char *read_lean_file(const char *path, struct problem *problem)
 {
-	char *text = read_or_explain(knob_path(name, problem), problem);
+	char *text = read_or_explain(path, problem);
 
-	if (!text && problem->status == STATUS_UNSUPPORTED && !kernel_is_lean())
-		problem->why = "this kernel has no Lean PTI (CONFIG_LEAN_PTI)";
+	if (!text && !kernel_is_lean())
+		*problem = (struct problem){
+			STATUS_UNSUPPORTED, "this kernel has no Lean PTI (CONFIG_LEAN_PTI)"
+		};
 	return text;
 }
 
-const char *knob_trouble(const char *name)
+char *knob_read(const char *name, struct problem *problem)
+{
+	return read_lean_file(knob_path(name, problem), problem);
+}
+
+char *setting_read(const char *name)
+{
+	return read_text(format(SETTINGS "%s", name));
+}
+
+char *setting_reason(const char *name)
 {
 	struct problem problem;
 
-	return knob_read(name, &problem) ? NULL : problem.why;
+	return read_lean_file(format(SETTINGS "%s_reason", name), &problem) ?:
+	       format("%s", problem.why);
 }
 
 char *tracefs_read(const char *name, struct problem *problem)
@@ -144,7 +158,7 @@ char *tracefs_read(const char *name, struct problem *problem)
 
 bool policies_read(struct policies *policies, struct problem *problem)
 {
-	char *text = knob_read(FLUSH_POLICY, problem), *word;
+	char *text = read_lean_file(FLUSH_POLICY, problem), *word;
 	int count = 0;
 
 	*policies = (struct policies){ .current = selected_word(text) };
@@ -175,31 +189,20 @@ void policy_check(const struct policies *policies, const char *name)
 	    name, equal(name, "invpcid") ? " without INVPCID" : "", offered);
 }
 
-static int open_for_writing(struct problem *problem)
-{
-	char *path = knob_path(FLUSH_POLICY, problem);
-	int fd = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
-
-	if (path && fd < 0)
-		explain("writing to", path, problem);
-	return fd;
-}
-
 bool policy_can_change(void)
 {
-	struct problem problem;
-	int fd = open_for_writing(&problem);
-
-	return fd >= 0 && !close(fd);
+	return !access(FLUSH_POLICY, W_OK);
 }
 
 int policy_open(void)
 {
+	int fd = open(FLUSH_POLICY, O_WRONLY | O_CLOEXEC);
 	struct problem problem;
-	int fd = open_for_writing(&problem);
 
-	if (fd < 0)
+	if (fd < 0) {
+		explain("writing to", FLUSH_POLICY, &problem);
 		die_of(&problem);
+	}
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		die(STATUS_FAILED, "another ptictl is changing the flush policy; let it finish");
 	return fd;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's files in debugfs and tracefs, and why they may be out of reach. */
+/* The kernel's files in sysfs, debugfs and tracefs, and why they may be out of reach. */
 #ifndef PTICTL_KNOBS_H
 #define PTICTL_KNOBS_H
 
 #include "util.h"
 
+#define SYS_CPU		"/sys/devices/system/cpu/"
 #define MAX_POLICIES	8
 
 /* What pti/flush_policy says. @offered ends with NULL. */
@@ -16,8 +17,11 @@ struct policies {
 /* The file @name under debugfs's x86/, or NULL with @problem filled in. */
 char *knob_read(const char *name, struct problem *problem);
 
-/* Why that file cannot be read, or NULL if it can. */
-const char *knob_trouble(const char *name);
+/* The value of the setting @name in sysfs, or NULL. Any user can read it. */
+char *setting_read(const char *name);
+
+/* The kernel's reason for that value, or else why there is none to read. */
+char *setting_reason(const char *name);
 
 /* As knob_read(), for tracefs. Of a missing file it is left to the caller to say more. */
 char *tracefs_read(const char *name, struct problem *problem);
@@ -33,7 +37,7 @@ bool policies_read(struct policies *policies, struct problem *problem);
 /* Exits, and says why, unless @name is a policy that can be selected. */
 void policy_check(const struct policies *policies, const char *name);
 
-/* Under lockdown the policy can be read, but not changed. */
+/* That takes root, and a sysfs that is not mounted read-only. */
 bool policy_can_change(void);
 
 /*

@@ -11,7 +11,6 @@
 #include "processes.h"
 #include "testcpu.h"
 
-#define SYS_CPU			"/sys/devices/system/cpu/"
 #define CPUID_1_ECX_PCID	BIT(17)
 #define CPUID_1_ECX_HYPERVISOR	BIT(31)
 #define CPUID_7_EBX_INVPCID	BIT(10)
@@ -53,7 +52,7 @@ static void read_cpuid(struct machine *m)
 			     (ebx & CPUID_7_EBX_INVPCID);
 }
 
-/* Any kernel shows its flags to any user, so the mode needs no debugfs. */
+/* Any kernel shows its flags to any user, so the mode needs no Lean PTI. */
 static void read_cpuinfo(struct machine *m)
 {
 	const char *cpuinfo = read_text("/proc/cpuinfo"), *flags = find_field(cpuinfo, "flags");
@@ -121,17 +120,18 @@ void machine_read(struct machine *m)
 		.xen_pv = equal(read_text("/sys/hypervisor/guest_type"), "PV"),
 		.seccomp = equal(find_field(read_text("/proc/self/status"), "Seccomp"), "2"),
 		.vulnerabilities = read_files(SYS_CPU "vulnerabilities/*"),
+		.global = setting_read("global"),
+		.user_global = setting_read("user_global"),
+		.entry = setting_read("entry"),
 		.exempt = own_exemption() ? "on" : "off",
+		.extra_cr3 = setting_read("extra_cr3"),
 		.lean = kernel_is_lean(),
 		.flush_ceiling = knob_read("tlb_single_page_flush_ceiling", &ignored),
 	};
 	read_cpuid(m);
 	read_cpuinfo(m);
 	audit_read(&m->audit);
-	policies_read(&m->policies, &m->no_policies);
-	m->global = knob_read("pti/global", &m->no_global);
-	m->user_global = knob_read("pti/user_global", &m->no_global);
-	m->entry = knob_read("pti/entry", &m->no_entry);
+	policies_read(&m->policies, &ignored);
 }
 
 /* Only QEMU's emulation calls itself that. With KVM it has the host's CPU, and KVM's name. */

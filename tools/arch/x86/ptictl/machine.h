@@ -28,15 +28,9 @@ struct machine {
 	const char *mode;
 	struct feature pcid, invpcid;
 	struct policies policies;
-	/* Why @policies is empty, if it is */
-	struct problem no_policies;
 	const char *flush_ceiling;
-	/* pti/global and pti/user_global, and why they are not known if they are not */
-	const char *global, *user_global;
-	struct problem no_global;
-	/* The same for pti/entry, which older kernels of the series lack */
-	const char *entry;
-	struct problem no_entry;
+	/* The settings of these names */
+	const char *global, *user_global, *entry, *extra_cr3;
 	/* "on" if processes can be exempt, and else "off" */
 	const char *exempt;
 };

@@ -154,8 +154,7 @@ static void ignore_bootconfig(struct request *r, const struct machine *m, int co
 	}
 }
 
-/* @lean says whether to take the parameters that only Lean PTI has. */
-static void parse_all(struct request *r, const struct machine *m, bool lean)
+void request_read(struct request *r, const struct machine *m)
 {
 	const char *shown = m->cmdline ?: "", *line = cmdline_early(shown), *text = line;
 	struct parameter parameter;
@@ -167,7 +166,7 @@ static void parse_all(struct request *r, const struct machine *m, bool lean)
 	};
 	ignore_bootconfig(r, m, count_parameters(shown) - count_parameters(line));
 	while (cmdline_next(&text, &parameter)) {
-		if (parse(r, &parameter, m, lean))
+		if (parse(r, &parameter, m, m->lean))
 			json_add_string(r->words, NULL, parameter.word);
 	}
 	parse_clearcpuid(r, line);
@@ -175,14 +174,4 @@ static void parse_all(struct request *r, const struct machine *m, bool lean)
 	/* With attack vectors pti=on wins. In 6.12 it loses to mitigations=off. */
 	if (r->attack_vectors)
 		r->mitigations = request_is_auto(r) ? r->no_user_kernel : NULL;
-}
-
-void request_read(struct request *r, const struct machine *m)
-{
-	parse_all(r, m, m->lean);
-
-	/* Without debugfs, a pti=nopcid that was not followed still shows a stock kernel. */
-	if (m->lean < 0 && equal(r->pti, "nopcid") && !equal(m->mode, "nopcid") &&
-	    !r->mitigations && !m->xen_pv)
-		parse_all(r, m, false);
 }

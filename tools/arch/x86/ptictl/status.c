@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptictl status: what was asked for, what is in force, and why. */
+/*
+ * ptictl status: what was asked for, what is in force, and why.
+ *
+ * A kernel with Lean PTI gives the reasons for its own settings. Those for PCID and
+ * INVPCID, and for a stock kernel's PTI, are worked out here.
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -23,13 +28,11 @@ static const char *why_on(const struct machine *m, const struct request *r)
 
 	if (equal(r->pti, "on") && r->no_user_kernel && r->attack_vectors)
 		return format("pti=on asks for it, and overrides %s", r->no_user_kernel);
-	if (equal(r->pti, "on") || (equal(r->pti, "nopcid") && !m->pcid.used))
-		return format("pti=%s asks for it", r->pti);
+	if (equal(r->pti, "on"))
+		return "pti=on asks for it";
 	if (!request_is_auto(r) || r->mitigations)
 		return SEE_THE_LOG;
-	if (equal(meltdown, "Mitigation: PTI"))
-		return "the CPU has Meltdown";
-	return equal(r->entry, "hidden") ? "pti_entry=hidden needs it" : NO_REASON;
+	return equal(meltdown, "Mitigation: PTI") ? "the CPU has Meltdown" : NO_REASON;
 }
 
 /* The option has had two names, which end alike. */
@@ -44,8 +47,8 @@ static const char *why_off(const struct machine *m, const struct request *r)
 
 	if (m->xen_pv)
 		return "a Xen PV guest cannot use PTI";
-	if (r->mitigations && has_word("on nopcid", r->pti ?: ""))
-		return format("%s overrides pti=%s", r->mitigations, r->pti);
+	if (r->mitigations && equal(r->pti, "on"))
+		return format("%s overrides pti=on", r->mitigations);
 	if (r->mitigations)
 		return format("%s turns it off", r->mitigations);
 	if (equal(r->pti, "off"))
@@ -91,90 +94,19 @@ static const char *why_no_invpcid(const struct machine *m, const struct request 
 	return r->no_invpcid ? format("%s turns it off", r->no_invpcid) : SEE_THE_LOG;
 }
 
-static const char *why_policy(const struct machine *m, const struct request *r)
+static const char *why_pti(const struct machine *m, const struct request *r)
 {
-	const char *now = m->policies.current, *asked = r->flush ?: "auto";
+	if (m->lean > 0)
+		return setting_reason("mode");
+	return equal(m->mode, "off") ? why_off(m, r) : why_on(m, r);
+}
 
-	if (!m->lean && !equal(m->mode, "on"))
+static const char *why_fixed_policy(const struct machine *m)
+{
+	if (!equal(m->mode, "on"))
 		return "there is no user PCID";
-	if (!m->lean)
-		return format("a stock kernel has no choice, and acts as %s does",
-			      m->invpcid.used ? "invpcid" : "deferred");
-	if (!now)
-		return m->no_policies.why;
-	if (equal(now, "none"))
-		return equal(m->mode, "off") ? "PTI is off" : "there is no PCID";
-	if (equal(now, asked))
-		return r->flush ? format("pti_flush=%s asks for it", asked) : "the default";
-	if (equal(now, "auto") && !has_word(join(m->policies.offered, " "), asked))
-		return format("pti_flush=%s needs INVPCID", asked);
-	return "it was changed after boot";
-}
-
-static const char *why_global(const struct machine *m, const struct request *r)
-{
-	if (!m->global)
-		return knob_trouble("pti/global");
-	if (equal(m->mode, "off"))
-		return "PTI is off";
-	if (equal(m->global, r->global))
-		return format("pti_global=%s asks for it", r->global);
-	if (equal(r->entry, "hidden") && (equal(r->global, "text") || !m->pcid.used))
-		return "pti_entry=hidden allows no more";
-	if (equal(r->global, "text") && has_word("AuthenticAMD HygonGenuine", m->vendor ?: ""))
-		return "pti_global=text is refused on AMD CPUs";
-	if (!equal(r->global ?: "auto", "auto"))
-		return SEE_THE_LOG;
-	return equal(m->global, "text") ? "the default with pti=auto and no PCID" : "the default";
-}
-
-static const char *why_user_global(const struct machine *m, const struct request *r)
-{
-	if (!m->user_global)
-		return knob_trouble("pti/user_global");
-	if (equal(m->user_global, "on"))
-		return m->smep ? "pti_user_global=on asks for it" :
-				 "pti_user_global=on asks for it; without SMEP, code is left out";
-	if (!equal(r->user_global, "on"))
-		return r->user_global ? "pti_user_global=off asks for it" : "the default";
-	if (equal(m->mode, "off"))
-		return "PTI is off";
-	if (m->pcid.used)
-		return "PCID already keeps user entries";
-	return cpu_has("pge") ? SEE_THE_LOG : "there are no Global pages";
-}
-
-static const char *why_entry(const struct machine *m, const struct request *r)
-{
-	if (!m->entry)
-		return knob_trouble("pti/entry");
-	if (!r->entry)
-		return "the default";
-	if (equal(m->entry, r->entry))
-		return format("pti_entry=%s asks for it", r->entry);
-	if (m->xen_pv || cpu_has("fred"))
-		return format("pti_entry=%s is refused with %s", r->entry,
-			      m->xen_pv ? "Xen PV" : "FRED");
-	if (equal(r->entry, "hidden") && equal(m->mode, "off"))
-		return "pti_entry=hidden needs PTI";
-	return SEE_THE_LOG;
-}
-
-static const char *why_exempt(const struct machine *m, const struct request *r)
-{
-	if (!r->exempt)
-		return "the default";
-	if (equal(m->exempt, r->exempt))
-		return format("pti_exempt=%s asks for it", r->exempt);
-	if (equal(m->mode, "off"))
-		return "PTI is off";
-	if (equal(m->entry, "hidden"))
-		return "pti_entry=hidden wins";
-	if (m->lean < 0)
-		return equal(r->entry, "hidden") ?
-		       "pti_entry=hidden wins, or the kernel has no Lean PTI" :
-		       "the kernel has no Lean PTI, or its log says why";
-	return SEE_THE_LOG;
+	return format("a stock kernel has no choice, and acts as %s does",
+		      m->invpcid.used ? "invpcid" : "deferred");
 }
 
 static void add_setting(struct json *list, const char *name, const char *value, const char *why)
@@ -185,31 +117,35 @@ static void add_setting(struct json *list, const char *name, const char *value, 
 	json_add_string(setting, "why", why);
 }
 
+static void add_lean_settings(struct json *list, const struct machine *m, const struct request *r)
+{
+	const char *user_global = setting_reason("user_global");
+
+	if (equal(m->user_global, "on") && !m->smep)
+		user_global = format("%s; without SMEP, code is left out", user_global);
+
+	add_setting(list, "flush", m->policies.current, setting_reason("flush_policy"));
+	add_setting(list, "global", m->global, setting_reason("global"));
+	add_setting(list, "user_global", m->user_global, user_global);
+	add_setting(list, "entry", m->entry, setting_reason("entry"));
+	add_setting(list, "exempt", m->exempt, setting_reason("exempt"));
+	if (r->extra_cr3)
+		add_setting(list, "extra_cr3", m->extra_cr3, setting_reason("extra_cr3"));
+}
+
 static void add_settings(struct json *result, const struct machine *m, const struct request *r)
 {
 	struct json *list = json_add(result, "in_force", JSON_OBJECT);
-	const char *extra = r->extra_cr3;
 
-	add_setting(list, "pti", m->mode, equal(m->mode, "off") ? why_off(m, r) : why_on(m, r));
+	add_setting(list, "pti", m->mode, why_pti(m, r));
 	add_setting(list, "pcid", m->pcid.used ? "on" : "off",
 		    m->pcid.used ? NULL : why_no_pcid(m, r));
 	add_setting(list, "invpcid", m->invpcid.used ? "on" : "off",
 		    m->invpcid.used ? NULL : why_no_invpcid(m, r));
-	add_setting(list, "flush", m->lean ? m->policies.current : "fixed", why_policy(m, r));
-	if (m->lean) {
-		add_setting(list, "global", m->global, why_global(m, r));
-		add_setting(list, "user_global", m->user_global, why_user_global(m, r));
-		add_setting(list, "entry", m->entry, why_entry(m, r));
-		add_setting(list, "exempt", m->exempt, why_exempt(m, r));
-	}
-
-	if (extra && equal(m->mode, "off"))
-		add_setting(list, "extra_cr3", "0", "PTI is off");
-	else if (extra && m->lean < 0)
-		add_setting(list, "extra_cr3", NULL,
-			    format("%s if the kernel has Lean PTI", extra));
-	else if (extra)
-		add_setting(list, "extra_cr3", extra, "pti_extra_cr3= asks for it");
+	if (m->lean)
+		add_lean_settings(list, m, r);
+	else
+		add_setting(list, "flush", "fixed", why_fixed_policy(m));
 
 	add_setting(list, "audit", m->audit.state,
 		    m->audit.state ? format("%d rule(s)", m->audit.nr_rules) : m->audit.why);

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The event counters of the emulated CPU that the series is tested on; see
- * Documentation/arch/x86/lean-pti/test-cpu.rst.
- */
+/* The event counters of the emulated CPU with PCID that Lean PTI is tested on */
 #ifndef PTICTL_TESTCPU_H
 #define PTICTL_TESTCPU_H
 

@@ -40,6 +40,6 @@ int main(void)
 	}
 	probe("kernel data", kernel_symbol("jiffies_64"));
 	probe("the task", task);
-	probe("the user CR3 word", per_cpu + kernel_symbol("pti_user_cr3"));
+	probe("the user CR3 word", per_cpu + kernel_symbol("cpu_tlbstate"));
 	return 0;
 }

@@ -9,7 +9,20 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
-from . import BUILD, LAB, TOP, LabError, builds, cost, distro, guest, matrix, mechanical, metal
+from . import (
+    BUILD,
+    LAB,
+    TOP,
+    LabError,
+    builds,
+    cost,
+    distro,
+    guest,
+    matrix,
+    mechanical,
+    metal,
+    order,
+)
 from . import mutants as chosen_mutants
 from .bench import report
 from .bench.section import Section
@@ -102,7 +115,8 @@ def kselftest() -> int:
 
 
 def lint_jobs() -> list[Job]:
-    return [command_job(f"lint.{name}", "scripts/lint", name) for name in LINTERS]
+    scripts = [command_job(f"lint.{name}", "scripts/lint", name) for name in LINTERS]
+    return [*scripts, Job("lint.order", order.run)]
 
 
 def lint() -> int:

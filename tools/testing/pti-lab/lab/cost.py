@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Hold the system call's cost to its budget, as counted by the test CPU."""
+"""Hold the costs of a system call and an mm switch to their budgets, as counted by the test CPU."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,6 +9,8 @@ from .machine import Machine
 from .results import Result, check, guest_trouble
 
 MAX_EXTRA_INSTRUCTIONS = 10
+# With PTI off, the series' switch still passes the NOPs of its hooks.
+MAX_SWITCH_OVER_OFF, MAX_SWITCH_OVER_STOCK = 10, 13
 
 Counts = dict[str, int]
 
@@ -67,6 +69,9 @@ def judge(counts: dict[str, Counts]) -> list[Result]:
             counts, "on", "instructions", counts["off"]["instructions"] + MAX_EXTRA_INSTRUCTIONS
         )
     ]
+    results.append(
+        at_most(counts, "on", "mm_switch", counts["off"]["mm_switch"] + MAX_SWITCH_OVER_OFF)
+    )
     results += [at_most(counts, name, "cr3_reads", 1) for name in ONE_READ if name in counts]
     for name in (name for name in WRITES if name in counts):
         got = (counts[name]["cr3_flushing_writes"], counts[name]["cr3_noflush_writes"])
@@ -80,6 +85,7 @@ def judge_against_stock(counts: dict[str, Counts]) -> list[Result]:
     return [
         *judge(counts),
         at_most(counts, "on", "instructions", base + MAX_EXTRA_INSTRUCTIONS),
+        at_most(counts, "on", "mm_switch", counts["stock-on"]["mm_switch"] + MAX_SWITCH_OVER_STOCK),
         at_most(counts, "off", "instructions", base),
         at_most(counts, "extra-8-off", "instructions", base),
         at_most(counts, "not-exempt", "instructions", counts["stock-on"]["instructions"]),
@@ -91,7 +97,8 @@ def count(
 ) -> list[Result]:
     counts: dict[str, Counts] = {}
     for name in names:
-        command = "ptictl exempt -- count-syscall" if name.startswith("exempt") else "count-syscall"
+        run_as = "ptictl exempt -- " if name.startswith("exempt") else ""
+        command = f"{run_as}count-syscall && {run_as}count-switch"
         transcript = guest.boot(MACHINES[name], command, logs / name, timeout=120)
         if trouble := guest_trouble(transcript):
             return [Result(name, "fail", trouble)]
@@ -100,7 +107,7 @@ def count(
         counts[name] = {k: int(v) for k, v in map(str.split, transcript.output.splitlines())}
 
     events = list(counts["on"])
-    rows = [["one getppid()", *events]]
+    rows = [["setting", *events]]
     rows += [[name, *map(str, each.values())] for name, each in counts.items()]
     table = "".join("".join(f"{cell:>21}" for cell in row) + "\n" for row in rows)
     (logs / "counts.txt").write_text(table)

@@ -3,21 +3,16 @@
  * settings FEATURES CMDLINE: print what the kernel logs about PTI for that command line.
  *
  * This is a program for the host, linked with the default kernel's own objects. It takes
- * them through the steps of a boot that decide the settings, and ends at the line that
- * reports them. FEATURES has a word for each of the CPU's that counts.
+ * them through the steps of a boot that decide the settings. FEATURES has a word for
+ * each of the CPU's that counts.
  */
-#include <asm/pti_user_global.h>
-
-/* Nothing here patches code, so the report has to read its static key from memory. */
-#undef pr_fmt
-#define pti_user_global()	static_key_enabled(&pti_user_global_key)
-#include "../../arch/x86/mm/pti/report.c"
-
 #include <linux/moduleparam.h>
+#include <linux/printk.h>
 #include <linux/pti.h>
 #include <linux/string.h>
 
 #include <asm/hypervisor.h>
+#include <asm/pti_settings.h>
 
 #include "libc.h"
 
@@ -44,23 +39,7 @@ int _printk(const char *format, ...)
 	va_start(args, format);
 	vprintf(format, args);
 	va_end(args);
-	if (str_has_prefix(format, "x86/pti: mode="))
-		exit(0);
 	return 0;
-}
-
-int static_key_count(struct static_key *key)
-{
-	return atomic_read(&key->enabled);
-}
-
-void static_key_enable(struct static_key *key)
-{
-	atomic_set(&key->enabled, 1);
-}
-
-void add_global_protection_map(bool code)
-{
 }
 
 static int early_option(char *name, char *value, const char *unused, void *arg)
@@ -96,6 +75,6 @@ int main(int argc, char **argv)
 
 	parse_args("early options", argv[2], NULL, 0, 0, 0, NULL, early_option);
 	pti_check_boottime_disable();
-	pti_init();
-	return 1;
+	pti_decide_settings();
+	return 0;
 }

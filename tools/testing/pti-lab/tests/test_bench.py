@@ -19,6 +19,7 @@ from lab.bench import (
     report,
     section,
     suites,
+    summary,
     tables,
     targets,
     user_global,
@@ -29,6 +30,7 @@ COSTS = model.load(LAB / "bench/costs.toml")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
 WORKLOADS |= {workload for _, _, workload in tables.CONCLUSIONS}
 WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS, *exempt.WORKLOADS}
+WORKLOADS |= {row[2] for row in summary.ROWS}
 WORKLOADS |= {f"churn-{kind}" for kind in targets.CHURN}
 WORKLOADS |= set(re.findall(r'workload = "(.*?)"', (LAB / "bench/published.toml").read_text()))
 
@@ -59,12 +61,24 @@ def rendered(name):
 
 class Report(unittest.TestCase):
     def test_each_section_asks_for_its_guests_and_has_its_place_in_the_manual(self):
-        page = (report.MANUAL / report.PAGE).read_text()
-        texts = {part.name: part.render(data_for(part)) for part in report.sections()}
-        self.assertCountEqual(texts, re.findall(r"^\.\. make bench: (.*)", page, re.M))
-        filled = section.fill_page(page, texts)
-        self.assertIn(f"overhead\n\n{texts['overhead']}\n.. end of overhead\n", filled)
-        self.assertEqual(section.fill_page(filled, texts), filled)
+        texts = {part.name: report.render(part, data_for(part)) for part in report.sections()}
+        listed = re.findall(r"^\[(\S+)\]$", report.TABLES.read_text(), re.M)
+        self.assertCountEqual(texts, [*listed, *report.PAGES])
+        for name, path in report.PAGES.items():
+            filled = section.fill_page(path.read_text(), name, texts[name])
+            self.assertIn(f"{name} -->\n\n{texts[name]}\n<!-- end -->\n", filled)
+            self.assertEqual(section.fill_page(filled, name, texts[name]), filled)
+
+    def test_one_table_can_be_renewed_alone(self):
+        old = report.TABLES.read_text()
+        self.assertEqual(report.updated_tables(old, {}), old)
+        new = report.updated_tables(old, {"churn": "new\n"})
+        self.assertEqual(new, re.sub(r"(?s)(\[churn\]\n).*?(\n\[)", r"\1new\n\2", old))
+
+    def test_the_summary_gives_the_time_that_pti_adds(self):
+        self.assertRegex(
+            rendered("summary"), r"\n\| A compile +\| PCID +\| \+29.1% \| +\+19.4% \|\n"
+        )
 
     def test_overhead_is_reckoned_from_stock_without_pti(self):
         self.assertRegex(rendered("overhead"), r"\ngcc +1,030( +300 +200 +0.67){3}\n")

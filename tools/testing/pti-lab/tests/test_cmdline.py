@@ -182,13 +182,13 @@ class Readers(unittest.TestCase):
 
     def boot(self, number, cpu, line):
         command = """cd /kselftest/x86/pti
-            ./mode_test && ./global_test -t debugfs_names_the_level && ptictl status --json"""
+            ./mode_test && ./global_test -t sysfs_names_the_level && ptictl status --json"""
         machine = Machine(cpu=cpu, append=os.fsdecode(line))
         transcript = guest.boot(machine, command, LOGS / str(number), 300)
         # clearcpuid= taints the kernel.
         self.assertIn(guest_trouble(transcript), (None, "the kernel is tainted (4)"))
         tests, _, status = transcript.output.partition("\n{")
-        self.assertEqual(re.findall(r"Totals: pass:(\d+) fail:0", tests), ["4", "1"], tests)
+        self.assertEqual(re.findall(r"Totals: pass:(\d+) fail:0", tests), ["6", "1"], tests)
         return transcript.console, json.loads("{" + status)
 
     def check_boot(self, number, cpu, line):

@@ -42,7 +42,7 @@ SURVIVOR = """\
 [[survivors]]
 kind = "time"
 why = "It only counts."
-changes = "refuse: drop this_cpu_inc(outcomes[why]);"
+changes = "refuse: drop pti_count(why, 1);"
 """
 
 
@@ -95,7 +95,7 @@ class Accounts(unittest.TestCase):
         for text, message in (
             (CODE.replace("refuse", "typo"), "nothing to change in typo"),
             (CODE.replace("boot.traps", "typo"), "has no job typo"),
-            (CODE + SURVIVOR.replace("why]", "how]"), "there is no change"),
+            (CODE + SURVIVOR.replace("(why", "(how"), "there is no change"),
             (CODE + SURVIVOR.replace("time", "luck"), "kind=luck"),
         ):
             with self.subTest(message):

@@ -106,7 +106,7 @@ class RealMutants(unittest.TestCase):
                 self.assertNotEqual(mutant.mutated(), workshop.source(mutant.file))
 
     def test_the_manual_lists_those_that_make_test_misses(self):
-        page = (TOP / "Documentation/arch/x86/lean-pti/mutants.rst").read_text()
-        listed = re.findall(r"^- ``(\S+)``, by ``(\S+)``", page, re.MULTILINE)
+        page = (TOP / "docs/hacking.md").read_text()
+        listed = re.findall(r"^- `(\S+)`, by `(\S+)`", page, re.MULTILINE)
         slow = [(each.name, each.cell.name) for each in ALL if each.cell in PLAN.full_cells]
         self.assertCountEqual(listed, slow)

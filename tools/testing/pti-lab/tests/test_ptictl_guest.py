@@ -291,9 +291,10 @@ class Surroundings(Guest):
         "offline": """echo 0 >/sys/devices/system/cpu/cpu1/online
             ptictl hist --json -- true && ptictl hist --seconds 0.1 >&2""",
         "unmounted": "umount /sys/kernel/debug /sys/kernel/tracing; ptictl status --json",
-        "unmounted-set": "ptictl set flush auto",
+        "unmounted-stat": "ptictl stat -- true",
         "unmounted-hist": "ptictl hist",
-        "elsewhere": "mkdir /d; mount -t debugfs none /d; ptictl set flush deferred",
+        "unmounted-set": "ptictl set flush deferred",
+        "elsewhere": "mkdir /d; mount -t debugfs none /d; ptictl stat --json -- true",
         "governors": """cd /sys/devices/system; mount -t tmpfs none cpu; cd cpu
             for each in 0:powersave 1:performance 2:powersave; do
                 mkdir -p cpufreq/policy${each%:*}
@@ -303,7 +304,7 @@ class Surroundings(Guest):
 
     def test_the_command_line_is_read_as_the_kernel_reads_it(self):
         self.assertEqual(self.setting("pti"), "on: pti=on asks for it")
-        self.assertEqual(self.setting("extra_cr3"), "2: pti_extra_cr3= asks for it")
+        self.assertEqual(self.setting("extra_cr3"), "2: pti_extra_cr3=2 asks for it")
         self.assertIn("pti_flush=quick has no effect", self.advice()["ignored"])
         self.assertIn("extra-cr3", self.advice())
         self.assertRegex(self.done["text"].out, r"\npti +on: pti=on asks for it\n")
@@ -316,8 +317,9 @@ class Surroundings(Guest):
 
     def test_without_root(self):
         self.assertEqual(self.setting("pti", "user"), "on: pti=on asks for it")
-        self.assertRegex(self.setting("flush", "user"), "^None: only root")
-        self.assertRegex(self.setting("global", "user"), "^None: only root")
+        self.assertEqual(self.setting("flush", "user"), "auto: the default")
+        self.assertEqual(self.setting("global", "user"), "entry: the default")
+        self.assertIs(self.json("user")["machine"]["lean_pti"], True)
         self.assertRegex(self.setting("audit", "user"), "^None: only root")
         self.assertIsNone(self.json("user")["machine"]["audit_rules"])
         self.assertEqual(self.skips("user-bench"), {})
@@ -337,10 +339,15 @@ class Surroundings(Guest):
         self.assertTrue(self.json("offline")["rows"])
 
     def test_without_debugfs(self):
-        self.assertRegex(self.setting("flush", "unmounted"), "^None: debugfs is not mounted")
-        self.refused("unmounted-set", 3, "mount -t debugfs none /sys/kernel/debug")
+        self.assertEqual(self.json("unmounted")["in_force"], self.json("never")["in_force"])
+        self.assertEqual(self.done["unmounted-set"].out, "flush: deferred, was auto\n")
+        self.refused("unmounted-stat", 3, "mount -t debugfs none /sys/kernel/debug")
         self.refused("unmounted-hist", 3, "tracefs is not mounted")
-        self.assertEqual(self.done["elsewhere"].out, "flush: deferred, was auto\n")
+        self.assertIn("pages_queued", self.json("elsewhere")["counters"])
+
+    def test_a_kernel_that_shows_no_settings_is_not_taken_for_stock(self):
+        self.assertIsNone(self.json("governors")["machine"]["lean_pti"])
+        self.assertRegex(self.setting("entry", "governors"), "^None: .*cpu/pti/entry_reason")
 
     def test_governors(self):
         self.assertEqual(self.json("governors")["machine"]["governor"], "powersave performance")
@@ -350,7 +357,6 @@ class Lockdown(Guest):
     machine = Machine(kernel="debug", append="lockdown=integrity")
     commands = {
         "status": "mount -t securityfs none /sys/kernel/security; ptictl status --json",
-        "set": "ptictl set flush deferred",
         "compare": compare("auto,deferred", "true"),
         "stat": "ptictl stat --json -- true",
         "audit": "ptictl audit --json",
@@ -359,18 +365,19 @@ class Lockdown(Guest):
         "write-policy": f"echo deferred >{POLICY}",
         "write-invpcid": f"echo N >{USE_INVPCID}",
         "read-again": f"cat {POLICY} {USE_INVPCID}",
+        "set": f"ptictl set flush deferred; cat {POLICY}",
     }
 
-    def test_the_knobs_can_be_read_and_not_written(self):
+    def test_the_knobs_in_debugfs_can_be_read_and_not_written(self):
         self.assertEqual(self.done["read"], (0, "[auto] invpcid deferred ranged\nY\n", ""))
         self.refused("write-policy", 1, "Operation not permitted")
         self.refused("write-invpcid", 1, "Operation not permitted")
         self.assertEqual(self.done["read-again"], self.done["read"])
         self.assertEqual(self.setting("flush"), "auto: the default")
 
-    def test_lockdown_is_named(self):
-        self.refused("set", 4, "kernel lockdown (integrity)")
-        self.refused("compare", 4, "kernel lockdown (integrity)")
+    def test_the_policy_can_be_changed(self):
+        self.assertRegex(self.done["set"].out, r"^flush: deferred, was auto\n.*\[deferred\]")
+        self.assertEqual(list(self.timings("compare")), ["auto", "deferred"])
 
     def test_what_it_allows_works(self):
         self.assertIn("pages_invpcid", self.json("stat")["counters"])
@@ -389,7 +396,7 @@ class HiddenPcid(Guest):
     }
 
     def test_the_vm_is_named_with_the_cure(self):
-        self.assertEqual(self.setting("pti"), "nopcid: the CPU has Meltdown")
+        self.assertEqual(self.setting("pti"), "nopcid: the CPU has Meltdown, and there is no PCID")
         self.assertRegex(self.advice()["vm-hides-pcid"], r"\(QEMU\) hides it.*\+pcid")
         self.refused("set", 3, "needs PTI and PCID")
 
@@ -425,18 +432,22 @@ class UserGlobal(Guest):
 class Hidden(Guest):
     machine = Machine(append="pti_entry=hidden pti_entry=hide pti_global=text pti_exempt=on")
     commands = {
-        "status": "ptictl status --json",
+        "status": f"{NOBODY} 'ptictl status --json'",
         "audit": "ptictl audit --json",
         "exempt": "ptictl exempt -- true",
     }
 
     def test_nothing_is_exempt(self):
-        self.assertEqual(self.setting("exempt"), "off: pti_entry=hidden wins")
+        self.assertEqual(
+            self.setting("exempt"), "off: pti_exempt=on ignored: pti_entry=hidden wins"
+        )
         self.refused("exempt", 3, "pti_exempt=on is not in force")
 
     def test_status(self):
         self.assertEqual(self.setting("entry"), "hidden: pti_entry=hidden asks for it")
-        self.assertEqual(self.setting("global"), "entry: pti_entry=hidden allows no more")
+        self.assertEqual(
+            self.setting("global"), "entry: pti_global=text ignored: pti_entry=hidden wins"
+        )
         self.assertIn("pti_entry=hide has no effect", self.advice()["ignored"])
         self.assertEqual(self.json("status")["machine"]["entry"], "hidden")
 
@@ -463,6 +474,7 @@ class Exempt(Guest):
             until grep -q '^Name:.sleep' /proc/$!/status; do :; done
             echo $!; grep ^Cap[PEA] /proc/$!/status""",
         "listed": f"{NOBODY} 'ptictl status --json'",
+        "counted": f"{NOBODY} 'cat /sys/devices/system/cpu/pti/exempt_processes'",
         "text": "ptictl status",
         "audit-one": "ptictl audit --json",
         "audit-text": "ptictl audit",
@@ -504,6 +516,7 @@ class Exempt(Guest):
         self.assertEqual(self.json("none")["exempt_processes"], [])
         listed = self.json("listed")["exempt_processes"]
         self.assertEqual(listed, [{"pid": pid, "uid": 65534, "name": "sleep"}])
+        self.assertEqual(self.done["counted"].out, "1\n")
         self.assertRegex(self.done["text"].out, f"Exempt processes.*\n{pid} +sleep, user 65534\n")
 
     def test_status_lists_a_process_whose_first_thread_has_ended(self):
@@ -538,7 +551,7 @@ class Amd(Guest):
 
     def test_status(self):
         self.assertEqual(self.setting("pcid"), "off: pti=nopcid turns it off")
-        self.assertEqual(self.setting("global"), "entry: pti_global=text is refused on AMD CPUs")
+        self.assertRegex(self.setting("global"), "^entry: pti_global=text ignored: AMD CPUs")
         self.assertLessEqual({"not-needed", "pcid-off"}, set(self.advice()))
 
     def test_its_own_mechanisms(self):
@@ -562,7 +575,7 @@ class Off(Guest):
         self.assertIs(self.json("audit-json", 1)["ok"], False)
 
     def test_nothing_is_exempt(self):
-        self.assertEqual(self.setting("exempt"), "off: PTI is off")
+        self.assertEqual(self.setting("exempt"), "off: pti_exempt=on ignored: PTI is off")
         self.refused("exempt", 3, "PTI is off")
 
 

@@ -111,10 +111,10 @@ class OtherKernels(unittest.TestCase):
         self.assertEqual(self.why_pti("6.12.0", "", "pti", MELTDOWN="Not affected"), NO_REASON)
         self.assertEqual(self.why_pti("6.1.0", "pti=on nopti", "pti"), SEE_THE_LOG)
 
-    def test_a_stock_kernel_shows_without_debugfs(self):
-        why = self.why_pti("6.12.0", "pti=off pti=nopcid", LEAN="-1")
+    def test_a_stock_kernel_does_not_know_nopcid(self):
+        why = self.why_pti("6.12.0", "pti=off pti=nopcid")
         self.assertEqual(why, "the command line turns it off")
-        why = self.why_pti("6.12.0", "pti=on pti=nopcid", "pti pcid", LEAN="-1")
+        why = self.why_pti("6.12.0", "pti=on pti=nopcid", "pti pcid")
         self.assertEqual(why, "pti=on asks for it")
 
     def test_bootconfig_comes_too_late(self):
@@ -150,9 +150,9 @@ class ThisKernel(guests.Guest):
     commands = {
         "status": "ptictl status --json",
         "user": f"{guests.NOBODY} 'ptictl status --json'",
-        "read-only": """mount -o remount,ro /sys/kernel/debug; ptictl status --json
-            mount -o remount,rw /sys/kernel/debug""",
-        "unexplained": """echo pti_global=text pti_entry=trampoline pti_exempt=on >/tmp/line
+        "read-only": """mount -o remount,ro /sys; ptictl status --json
+            mount -o remount,rw /sys""",
+        "other-line": """echo pti_global=text pti_entry=trampoline pti_exempt=on >/tmp/line
             mount -o bind /tmp/line /proc/cmdline; ptictl status --json""",
     }
 
@@ -160,17 +160,24 @@ class ThisKernel(guests.Guest):
         self.assertEqual(self.setting("pti"), "on: the CPU has Meltdown")
         self.assertIn("mitigations=auto,no_user_kernel has no effect", self.advice()["ignored"])
 
-    def test_each_row_names_its_own_file(self):
-        files = {"flush": "flush_policy"} | {row: row for row in ("global", "user_global", "entry")}
-        for row, file in files.items():
-            path = f"/sys/kernel/debug/x86/pti/{file}"
-            self.assertEqual(self.setting(row, "user"), f"None: only root may use {path}")
+    def test_any_user_gets_every_setting(self):
+        for row in ("pti", "flush", "global", "user_global", "entry", "exempt"):
+            self.assertEqual(self.setting(row, "user"), self.setting(row))
 
     def test_no_advice_to_change_a_policy_that_can_only_be_read(self):
         self.assertIn("try-policies", self.advice())
         self.assertEqual(self.setting("flush", "read-only"), "auto: the default")
         self.assertNotIn("try-policies", self.advice("read-only"))
 
-    def test_no_refusal_is_made_up(self):
+    def test_the_reasons_are_the_kernel_s(self):
         for row, value in (("global", "entry"), ("entry", "direct"), ("exempt", "off")):
-            self.assertEqual(self.setting(row, "unexplained"), f"{value}: {SEE_THE_LOG}")
+            self.assertEqual(self.setting(row, "other-line"), f"{value}: the default")
+
+
+class NoDebugfs(guests.Guest):
+    machine = Machine(append="debugfs=off pti_entry=hidden")
+    commands = {"status": "ptictl status --json", "set": "ptictl set flush ranged"}
+
+    def test_the_settings_are_confirmed(self):
+        self.assertEqual(self.setting("entry"), "hidden: pti_entry=hidden asks for it")
+        self.assertEqual(self.done["set"], (0, "flush: ranged, was auto\n", ""))

@@ -32,7 +32,9 @@ def hunk(line):
 
 
 SERIES = {
-    "patches/series": "x86-first.patch\nx86-second.patch\n",
+    "patches/series": "# One\nx86-first.patch\n\n# Two\nx86-second.patch\n",
+    "patches/cover-letter": "x86: A & B\n\nFor @BASE@.\n@TOPICS@\n@FIGURES@\nEnd\n",
+    "docs/figures.md": "| no |\n<!-- make figures: summary -->\n\n| yes |\n\n<!-- end -->\n",
     "patches/x86-first.patch": "x86: First\n\nWhy.\n---\nAdds: MAINTAINERS\nAdds: Kconfig\n\n"
     + hunk(5),
     "patches/x86-second.patch": "x86: Second\n\nWhy.\n---\nAdds: arch/x86/mm/pti/a.c\n\n"
@@ -134,8 +136,16 @@ class EditLoop(Checkout):
         self.assertEqual(snapshot(self.tree), before)
         self.assertEqual(git(self.tree, "status", "--porcelain"), "")
 
-    def test_shared_file_needs_a_patch_name(self):
+    def test_each_edit_of_a_shared_file_finds_its_patch(self):
         edit(self.tree / "arch/x86/mm/tlb.c", "hook 5\n", "hook 5\nmore\n")
+        edit(self.tree / "arch/x86/mm/tlb.c", "hook 20", "other")
+        self.make("refresh")
+        self.assert_saved("patches/x86-first.patch", "patches/x86-second.patch")
+        self.assertIn("+hook 5\n+more\n", (self.repo / "patches/x86-first.patch").read_text())
+        self.assertIn("-line 20\n+other\n", (self.repo / "patches/x86-second.patch").read_text())
+
+    def test_edit_far_from_any_hunk_needs_a_patch_name(self):
+        edit(self.tree / "arch/x86/mm/tlb.c", "line 12\n", "line 12\nmore\n")
         self.make("refresh", fails_with="PATCH=")
         self.assert_saved()
         # The second patch's line numbers move, and it must not be rewritten for that.
@@ -160,6 +170,8 @@ class EditLoop(Checkout):
         git(self.tree, "commit", "-am", "x86: Third")
         self.make("refresh")
         self.assert_saved("patches/series", "patches/x86-third.patch")
+        listed = (self.repo / "patches/series").read_text()
+        self.assertEqual(listed, SERIES["patches/series"] + "x86-third.patch\n")
 
     def test_unsaved_edit_survives_other_changes(self):
         edit(self.tree / "arch/x86/mm/init.c", "line 9", "mine")
@@ -189,7 +201,65 @@ class EditLoop(Checkout):
         self.assertEqual(git(self.tree, "log", "-1", "--format=%s"), "mine\n")
 
 
+class FileOfTwoPatches(Checkout):
+    """The third patch changes line 10 of a file that the second adds."""
+
+    FILE = "arch/x86/mm/pti/a.c"
+
+    def setUp(self):
+        super().setUp()
+        self.make("tree")
+        edit(self.tree / self.FILE, "line 10", "third")
+        edit(self.tree / "MAINTAINERS", "F:\td\n", "F:\td\nF:\te\n")
+        git(self.tree, "commit", "-am", "x86: Third")
+        self.make("refresh")
+
+    def versions(self):
+        """The file after each of the two, in a new work tree"""
+        self.make("clean")
+        self.make("tree")
+        self.assertEqual((self.repo / self.FILE).read_text(), (self.tree / self.FILE).read_text())
+        return [git(self.tree, "show", f"{commit}:{self.FILE}") for commit in ("HEAD^", "HEAD")]
+
+    def test_the_repository_has_the_last_version(self):
+        self.assertEqual(self.versions(), [LINES, LINES.replace("line 10", "third")])
+        self.assertEqual((self.repo / "MAINTAINERS").read_text(), "X86 LEAN\nF:\td\nF:\te\n")
+        self.assertIn("F:\td\n\nX86 MM", git(self.tree, "show", "HEAD^:MAINTAINERS"))
+
+    def check_edits_in(self, root):
+        edit(root / self.FILE, "line 8\n", "")
+        edit(root / self.FILE, "third", "mended")
+        edit(root / self.FILE, "line 30", "second")
+        self.make("refresh")
+        second = LINES.replace("line 8\n", "").replace("line 30", "second")
+        self.assertEqual(self.versions(), [second, second.replace("line 10", "mended")])
+
+    def test_edits_in_the_work_tree(self):
+        self.check_edits_in(self.tree)
+
+    def test_edits_in_the_repository(self):
+        self.check_edits_in(self.repo)
+
+    def test_a_build_names_the_way_out(self):
+        edit(self.repo / self.FILE, "third", "mended")
+        self.make("tree", fails_with="Run 'make refresh'")
+
+    def test_edits_on_both_sides_lose_neither(self):
+        edit(self.repo / self.FILE, "third", "theirs")
+        edit(self.tree / self.FILE, "line 30", "mine")
+        self.make("refresh", fails_with="changed both")
+        self.assertIn("theirs", (self.repo / self.FILE).read_text())
+        self.assertIn("mine", (self.tree / self.FILE).read_text())
+
+
 class Sources(Checkout):
+    def test_cover_letter(self):
+        self.make("series")
+        letter = (self.repo / "build/series/0000-cover-letter.eml").read_text()
+        self.assertIn("Subject: [PATCH 0/2] x86: A & B\n", letter)
+        self.assertIn("For Linux 6.12.7.\n  1-1     One\n  2-2     Two\n| yes |\nEnd\n", letter)
+        self.assertIn("  x86: Second\n", letter)
+
     def test_exported_series_applies_with_git_am(self):
         self.make("series", "tree")
         git(self.linux, "init")

@@ -117,7 +117,7 @@ $1 == "uses"	{ check_uses($2, $3) }
 
 END {
 	if (failed && !accept)
-		print "Review each as Documentation/arch/x86/lean-pti/assumptions.rst says, then run\n" \
+		print "Review each as Documentation/arch/x86/lean-pti/security.rst says, then run\n" \
 		      "  " tree "/" here "/check.sh --accept " tree >"/dev/stderr"
 	exit failed
 }

@@ -77,7 +77,7 @@ def cells(row: Row, data: Data) -> list[str]:
 
 def render(name: str, source: str, rows: list[Row], data: Data) -> str:
     head = ["Experiment", "Published", "Effect", "Modelled", "Stock", "Series", "Model"]
-    return f"``{name}``: {source}\n\n" + table([head, *(cells(row, data) for row in rows)])
+    return f"{source}\n\n" + table([head, *(cells(row, data) for row in rows)])
 
 
 def load_row(entry: datafile.Table, where: str) -> Row:

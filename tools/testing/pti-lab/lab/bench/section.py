@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A named part of the report, and the reStructuredText that it is written in."""
+"""A named part of the report, and the tables that it is written in."""
 
 import re
 from collections.abc import Callable
@@ -27,26 +27,35 @@ def ratio(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2f}"
 
 
-def table(rows: list[list[str]], *, text_columns: int = 1) -> str:
-    """A simple table, whose first row is its head. Numbers go to the right."""
+def aligned(rows: list[list[str]], text_columns: int) -> list[list[str]]:
+    """Each cell as wide as its column. Numbers go to the right."""
     widths = [max(2, *map(len, column)) for column in zip(*rows, strict=True)]
-    rule = " ".join("=" * width for width in widths)
-    lines = [
-        " ".join(
+    return [
+        [
             cell.ljust(width) if number < text_columns else cell.rjust(width)
             for number, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
+        ]
         for row in rows
     ]
-    return "\n".join([rule, lines[0], rule, *lines[1:], rule]) + "\n"
 
 
-def fill_page(page: str, texts: dict[str, str]) -> str:
-    """Put each text between the page's two comments of its name."""
-    for name, text in texts.items():
-        start, end = f".. make bench: {name}\n", f".. end of {name}\n"
-        found = re.search(f"{re.escape(start)}(.*?){re.escape(end)}", page, re.DOTALL)
-        if not found:
-            raise LabError(f"the manual page has no '{start.strip()}' and '{end.strip()}'")
-        page = f"{page[: found.start(1)]}\n{text}\n{page[found.end(1) :]}"
-    return page
+def table(rows: list[list[str]], *, text_columns: int = 1) -> str:
+    """A table in plain text, whose first row is its head"""
+    head, *body = aligned(rows, text_columns)
+    rule = ["=" * len(cell) for cell in head]
+    return "".join(" ".join(row).rstrip() + "\n" for row in (rule, head, rule, *body, rule))
+
+
+def markdown_table(rows: list[list[str]], *, text_columns: int) -> str:
+    head, *body = aligned(rows, text_columns)
+    rule = ["-" * (len(cell) - 1) + "-:"[n >= text_columns] for n, cell in enumerate(head)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *body))
+
+
+def fill_page(page: str, name: str, text: str) -> str:
+    """Put the text between the page's comment of that name and the one that ends it."""
+    start, end = f"<!-- make figures: {name} -->\n", "<!-- end -->\n"
+    found = re.search(f"{re.escape(start)}(.*?){re.escape(end)}", page, re.DOTALL)
+    if not found:
+        raise LabError(f"the page has no '{start.strip()}' and '{end.strip()}'")
+    return f"{page[: found.start(1)]}\n{text}\n{page[found.end(1) :]}"

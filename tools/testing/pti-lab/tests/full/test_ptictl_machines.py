@@ -60,10 +60,10 @@ class Reasons(unittest.TestCase):
             (Machine(cpu="nehalem", properties="-hypervisor"), "pcid", "the CPU does", "no-pcid"),
             (
                 Machine(cpu="sandybridge", append="pti_flush=invpcid"),
-                *("flush", "needs INVPCID", "vm-hides-invpcid"),
+                *("flush", "no INVPCID", "vm-hides-invpcid"),
             ),
             (Machine(append="pti_user_global=on"), "user_global", "PCID already", "try-policies"),
-            (Machine(append="pti_entry=hidden pti=off"), "entry", "needs PTI", "exposed"),
+            (Machine(append="pti_entry=hidden pti=off"), "entry", "PTI is off", "exposed"),
             (Machine(cpu="epyc", append="pti_entry=hidden"), "pti", "hidden needs", "try-policies"),
         ):
             with self.subTest(why):

@@ -7,7 +7,11 @@ CFLAGS += -O2 -g -Wall -pthread $(KHDR_INCLUDES)
 
 TESTS_64 := $(basename $(wildcard *_test.c))
 TESTS_32 := $(basename $(wildcard *_test_32.c))
+
+# On another architecture there is nothing to build.
+ifneq ($(filter x86 x86_64,$(or $(ARCH),$(shell uname -m))),)
 TEST_GEN_PROGS := $(TESTS_64) $(TESTS_32)
+endif
 
 OVERRIDE_TARGETS := 1
 include ../../lib.mk

@@ -31,7 +31,7 @@ FIXTURE(alias) {};
 
 FIXTURE_SETUP(alias)
 {
-	SKIP_IF(return, why_no_debugfs() ?: why_no_kcore());
+	SKIP_IF(return, why_not_lean() ?: why_no_kcore());
 	walk_symbols(note_symbol);
 }
 

@@ -129,11 +129,13 @@ TEST(counts_exempt_processes)
 	for (i = 0; i < ARRAY_SIZE(pids); i++) {
 		pids[i] = start_exempt(&inputs[i]);
 		EXPECT_EQ(before + i + 1, count_exempt());
+		EXPECT_EQ(before + i + 1, atoi(pti_setting("exempt_processes")));
 	}
 	while (i--) {
 		close(inputs[i]);
 		EXPECT_EQ(0, status_of(pids[i]));
 		EXPECT_EQ(before + i, count_exempt());
+		EXPECT_EQ(before + i, atoi(pti_setting("exempt_processes")));
 	}
 }
 
@@ -156,7 +158,7 @@ TEST_F(audit, lists_the_regions)
 	long cpus = nr_possible_cpus(), for_cpus = PAGE_KIB * ((cpus + 63) / 64);
 	bool direct = entry_is("direct"), hidden = entry_is("hidden");
 	const char *code = hidden ? "alias_text" : "entry_text";
-	const char *level = strdup(read_text(X86_DEBUGFS "pti/global"));
+	const char *level = strdup(pti_setting("global"));
 	const char *entry = strcmp(level, "none") ? "global" : "local";
 	/* Without NX every page is executable, and the audit says so. */
 	bool nx = cpuinfo_has("nx");

@@ -79,16 +79,15 @@ TEST(nmi)
 }
 
 #ifdef __x86_64__
-/* The exits touch these words, and a #DB there could recurse. */
+/* The exits touch the start of cpu_tlbstate, and a #DB there could recurse. */
 TEST(no_watchpoint_on_user_cr3)
 {
-	uint64_t word, range, base;
+	uint64_t word, base;
 
-	SKIP_IF(return, why_no_kcore());
-	word = kernel_symbol("pti_user_cr3");
-	range = kernel_symbol("pti_user_range");
+	SKIP_IF(return, why_not_lean() ?: why_no_kcore());
+	word = kernel_symbol("cpu_tlbstate");
 	if (!word)
-		SKIP(return, "needs CONFIG_LEAN_PTI and CONFIG_KALLSYMS_ALL");
+		SKIP(return, "needs CONFIG_KALLSYMS_ALL");
 	if (!kernel_read(kernel_symbol("__per_cpu_offset"), &base, sizeof(base)))
 		SKIP(return, "needs CONFIG_SMP");
 	if (open_breakpoint(kernel_symbol("jiffies_64"), HW_BREAKPOINT_RW, false) < 0)
@@ -96,8 +95,6 @@ TEST(no_watchpoint_on_user_cr3)
 
 	EXPECT_EQ(-1, open_breakpoint(base + word, HW_BREAKPOINT_RW, false));
 	EXPECT_EQ(EINVAL, errno);
-	if (range)
-		EXPECT_EQ(-1, open_breakpoint(base + range, HW_BREAKPOINT_RW, false));
 }
 #endif
 

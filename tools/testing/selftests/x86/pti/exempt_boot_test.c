@@ -10,10 +10,10 @@ TEST(answer_follows_the_boot)
 {
 	bool allowed;
 
-	SKIP_IF(return, why_no_debugfs());
+	SKIP_IF(return, why_not_lean() ?: geteuid() ? "not root" : NULL);
 
 	/* mode_test holds this file to the command line. */
-	allowed = !strcmp(read_text(X86_DEBUGFS "pti/exempt"), "on");
+	allowed = !strcmp(pti_setting("exempt"), "on");
 	EXPECT_EQ(allowed ? 0 : cpuinfo_has("pti") ? EOPNOTSUPP : ENODEV, request_exemption(1));
 	EXPECT_EQ(EINVAL, request_exemption(2));
 	EXPECT_STREQ(allowed ? "no" : "", exemption_of(getpid()));

@@ -78,13 +78,13 @@ static int run_new_code(void)
 	return ((int (*)(void))map_code(FAR_AWAY))() ? WRONG : state();
 }
 
-/* What the exits go by, rather than what arch_status says */
+/* What the exits go by, the first word of cpu_tlbstate, rather than what arch_status says */
 static int state_by_cr3(void)
 {
 	uint64_t cr3;
 
 	pin_to_cpu(0);
-	if (!kernel_read(per_cpu_address(kernel_symbol("pti_user_cr3"), sched_getcpu()), &cr3,
+	if (!kernel_read(per_cpu_address(kernel_symbol("cpu_tlbstate"), sched_getcpu()), &cr3,
 			 sizeof(cr3)))
 		return WRONG;
 	return cr3 & PAGE_SIZE ? ISOLATED : EXEMPT;

@@ -21,8 +21,7 @@ static const char * const names[] = { "none", "entry", "text", "all" };
 
 static enum level expected_level(void)
 {
-	bool lean = !access(X86_DEBUGFS "pti", F_OK);
-	struct cmdline asks = parse_cmdline(early_cmdline(), lean);
+	struct cmdline asks = parse_cmdline(early_cmdline(), !why_not_lean());
 	bool no_text = strstr(read_text("/proc/cpuinfo"), "AuthenticAMD") ||
 		       strstr(read_text("/proc/cpuinfo"), "HygonGenuine") || entry_is("hidden");
 	bool randstruct = atol(read_text("/proc/sys/kernel/tainted")) >> TAINT_RANDSTRUCT & 1;
@@ -37,12 +36,12 @@ static enum level expected_level(void)
 	return strcmp(asks.global, "none") ? ENTRY : NONE;
 }
 
-TEST(debugfs_names_the_level)
+TEST(sysfs_names_the_level)
 {
 	const char *name = names[expected_level()];
 
-	SKIP_IF(return, why_no_debugfs());
-	EXPECT_STREQ(name, read_text(X86_DEBUGFS "pti/global"));
+	SKIP_IF(return, why_not_lean());
+	EXPECT_STREQ(name, pti_setting("global"));
 }
 
 static void expect_page(struct __test_metadata *_metadata, uint64_t addr, bool mapped, bool global)

@@ -91,7 +91,8 @@ FIXTURE_TEARDOWN(kernel)
 TEST_F(kernel, remapped_under_other_asids)
 {
 	long ceiling = flush_ceiling();
-	long long before = pti_stat(variant->counter);
+	const char *counter = has_foreign_module() ? "kernel_shared" : variant->counter;
+	long long before = pti_stat(counter);
 	char pages[32];
 	int round, i;
 
@@ -111,7 +112,7 @@ TEST_F(kernel, remapped_under_other_asids)
 	}
 
 	if (cpuinfo_has("pti") && cpuinfo_has("pcid"))
-		EXPECT_GE(pti_stat(variant->counter) - before, ROUNDS);
+		EXPECT_GE(pti_stat(counter) - before, ROUNDS);
 }
 
 TEST_HARNESS_MAIN

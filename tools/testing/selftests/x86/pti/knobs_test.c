@@ -5,6 +5,7 @@
 #include "../../kselftest_harness.h"
 #include "lib/policy.h"
 
+#define DEBUGFS_POLICY	X86_DEBUGFS "pti/flush_policy"
 #define USE_INVPCID	X86_DEBUGFS "use_invpcid_flush_one"
 #define NR_FLUSHES	200
 
@@ -35,14 +36,13 @@ static void expect_policy(struct __test_metadata *_metadata, const char *name)
 	snprintf(selected, sizeof(selected), "[%s]", name);
 	EXPECT_TRUE(has_word(read_text(FLUSH_POLICY), selected))
 		TH_LOG("no %s in '%s'", selected, read_text(FLUSH_POLICY));
-	EXPECT_STREQ(means_invpcid(name) ? "Y" : "N", read_text(USE_INVPCID));
 }
 
 FIXTURE(knobs) {};
 
 FIXTURE_SETUP(knobs)
 {
-	SKIP_IF(return, why_no_debugfs());
+	SKIP_IF(return, why_no_knob());
 }
 
 FIXTURE_TEARDOWN(knobs)
@@ -50,29 +50,7 @@ FIXTURE_TEARDOWN(knobs)
 	set_policy(initial_policy);
 }
 
-TEST_F(knobs, root_only)
-{
-	static const struct { const char *path; mode_t mode; } files[] = {
-		{ USE_INVPCID,			0600 },
-		{ FLUSH_POLICY,			0600 },
-		{ X86_DEBUGFS "pti/audit",	0400 },
-		{ X86_DEBUGFS "pti/global",	0400 },
-		{ X86_DEBUGFS "pti/mode",	0400 },
-		{ X86_DEBUGFS "pti/stats",	0400 },
-		{ X86_DEBUGFS "pti/user_global", 0400 },
-	};
-	struct stat st;
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(files); i++) {
-		ASSERT_EQ(0, stat(files[i].path, &st));
-		EXPECT_EQ(files[i].mode, st.st_mode & 0777);
-		if (!(files[i].mode & 0200))
-			EXPECT_NE(0, write_text(files[i].path, "0"));
-	}
-}
-
-TEST_F(knobs, each_policy_is_taken_or_refused)
+static void try_each_policy(struct __test_metadata *_metadata, const char *file)
 {
 	static const char * const names[] = { "deferred", "invpcid", "ranged", "none", "auto" };
 	const char *now = initial_policy;
@@ -85,30 +63,30 @@ TEST_F(knobs, each_policy_is_taken_or_refused)
 		EXPECT_EQ(works, policy_offered(names[i]));
 		/* With and without echo's newline. */
 		snprintf(line, sizeof(line), "%s%s", names[i], i % 2 ? "\n" : "");
-		EXPECT_EQ(works ? 0 : EOPNOTSUPP, write_text(FLUSH_POLICY, line));
+		EXPECT_EQ(works ? 0 : EOPNOTSUPP, write_text(file, line));
 		if (works)
 			now = names[i];
 		expect_policy(_metadata, now);
 	}
 }
 
-TEST_F(knobs, boolean_selects_a_policy)
+TEST_F(knobs, each_policy_is_taken_or_refused)
 {
-	static const char * const values[] = { "N", "Y", "0\n", "1\n", "off", "on", "n", "y" };
-	const char *now = initial_policy;
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(values); i++) {
-		const char *name = i % 2 ? "invpcid" : "deferred";
-
-		EXPECT_EQ(can_work(name) ? 0 : EOPNOTSUPP, write_text(USE_INVPCID, values[i]));
-		if (can_work(name))
-			now = name;
-		expect_policy(_metadata, now);
-	}
+	try_each_policy(_metadata, FLUSH_POLICY);
 }
 
-TEST_F(knobs, bad_writes_change_nothing)
+TEST_F(knobs, reason_follows_a_change)
+{
+	int i, changed = 0;
+
+	for (i = 0; i < nr_policies; i++) {
+		set_policy(policies[i]);
+		changed += !strcmp(pti_setting("flush_policy_reason"), "it was changed after boot");
+	}
+	EXPECT_EQ(nr_policies - 1, changed);
+}
+
+static void try_bad_writes(struct __test_metadata *_metadata, const char *file)
 {
 	static const char * const bad[] = {
 		"\n", "2", "bogus", "defer", "deferredx", "DEFERRED", "[auto]", "auto deferred",
@@ -117,12 +95,15 @@ TEST_F(knobs, bad_writes_change_nothing)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(bad); i++) {
-		EXPECT_EQ(EINVAL, write_text(FLUSH_POLICY, bad[i]))
-			TH_LOG("wrote '%s'", bad[i]);
-		EXPECT_EQ(EINVAL, write_text(USE_INVPCID, bad[i]))
+		EXPECT_EQ(EINVAL, write_text(file, bad[i]))
 			TH_LOG("wrote '%s'", bad[i]);
 		expect_policy(_metadata, initial_policy);
 	}
+}
+
+TEST_F(knobs, bad_writes_change_nothing)
+{
+	try_bad_writes(_metadata, FLUSH_POLICY);
 }
 
 static void flush_pages(struct __test_metadata *_metadata)
@@ -170,6 +151,7 @@ TEST_F(knobs, counters_show_the_policy_ran)
 	long long before, pages;
 	int i, j;
 
+	SKIP_IF(return, why_no_debugfs());
 	if (!flush_ceiling())
 		SKIP(return, "tlb_single_page_flush_ceiling is 0");
 
@@ -200,6 +182,7 @@ TEST_F(knobs, pending_flush_covers_a_page)
 	char *from, *to;
 	int i;
 
+	SKIP_IF(return, why_no_debugfs());
 	if (!can_work("invpcid"))
 		SKIP(return, "needs a user PCID and INVPCID");
 	if (pages == 1)
@@ -218,6 +201,79 @@ TEST_F(knobs, pending_flush_covers_a_page)
 		munmap(to, pages * PAGE_SIZE);
 	}
 	EXPECT_GT(pti_stat("pages_covered"), covered);
+}
+
+/* Under lockdown they can only be read. */
+static const char *why_no_debugfs_knobs(void)
+{
+	const char *why = why_no_debugfs();
+
+	return why ?: write_text(DEBUGFS_POLICY, initial_policy) == EPERM ? "locked down" : NULL;
+}
+
+TEST_F(knobs, debugfs_has_the_settings)
+{
+	static const char * const names[] = {
+		"mode", "flush_policy", "global", "user_global", "entry", "exempt",
+	};
+	char path[80], *value;
+	struct stat st;
+	int i;
+
+	SKIP_IF(return, why_no_debugfs());
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		snprintf(path, sizeof(path), X86_DEBUGFS "pti/%s", names[i]);
+		value = strdupa(pti_setting(names[i]));
+		ASSERT_EQ(0, stat(path, &st));
+		EXPECT_STREQ(value, read_text(path));
+		EXPECT_EQ(strcmp(names[i], "flush_policy") ? 0400 : 0600, st.st_mode & 0777);
+		EXPECT_NE(0, write_text(path, "0"));
+	}
+}
+
+TEST_F(knobs, debugfs_takes_the_same_words)
+{
+	SKIP_IF(return, why_no_debugfs_knobs());
+	try_bad_writes(_metadata, DEBUGFS_POLICY);
+	try_bad_writes(_metadata, USE_INVPCID);
+	try_each_policy(_metadata, DEBUGFS_POLICY);
+}
+
+TEST_F(knobs, boolean_selects_a_policy)
+{
+	static const char * const values[] = { "N", "Y", "0\n", "1\n", "off", "on", "n", "y" };
+	const char *now = initial_policy;
+	int i;
+
+	SKIP_IF(return, why_no_debugfs_knobs());
+	for (i = 0; i < ARRAY_SIZE(values); i++) {
+		const char *name = i % 2 ? "invpcid" : "deferred";
+
+		EXPECT_EQ(can_work(name) ? 0 : EOPNOTSUPP, write_text(USE_INVPCID, values[i]));
+		if (can_work(name))
+			now = name;
+		expect_policy(_metadata, now);
+	}
+
+	for (i = 0; i < nr_policies; i++) {
+		set_policy(policies[i]);
+		EXPECT_STREQ(means_invpcid(policies[i]) ? "Y" : "N", read_text(USE_INVPCID));
+	}
+}
+
+TEST_F(knobs, debugfs_is_for_root_only)
+{
+	static const char * const paths[] = {
+		USE_INVPCID, X86_DEBUGFS "pti/audit", X86_DEBUGFS "pti/stats",
+	};
+	struct stat st;
+	int i;
+
+	SKIP_IF(return, why_no_debugfs());
+	for (i = 0; i < ARRAY_SIZE(paths); i++) {
+		ASSERT_EQ(0, stat(paths[i], &st));
+		EXPECT_EQ(i ? 0400 : 0600, st.st_mode & 0777);
+	}
 }
 
 TEST_HARNESS_MAIN

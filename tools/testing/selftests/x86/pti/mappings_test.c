@@ -25,7 +25,7 @@ TEST(direct_map_is_not_global)
 
 	while (fgets(line, sizeof(line), dump)) {
 		if (line[0] == '-') {
-			/* The espfix area is slow to dump, so the rest is left to the audit. */
+			/* The espfix area is slow to dump, so stop before it. */
 			if (strstr(line, "CPU entry Area"))
 				break;
 			kernel_only |= !!strstr(line, "Low Kernel Mapping");

@@ -6,10 +6,11 @@
  */
 #include <fcntl.h>
 #include <linux/memfd.h>
+#include <linux/rseq.h>
 #include <linux/userfaultfd.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -235,9 +236,21 @@ TEST_F(feature, hugetlb_pmd_unshare)
 	}
 }
 
+/* From 2.35 on, glibc registers an area with this signature, this far from the thread pointer. */
+#define RSEQ_SIG	0x53053053
+extern const ptrdiff_t __rseq_offset;
+#pragma weak __rseq_offset
+
 static int rseq(void *area, int flags)
 {
 	return syscall(SYS_rseq, area, sizeof(struct rseq), flags, RSEQ_SIG);
+}
+
+/* A thread can have only one area. On x86, glibc's pthread_t is the thread pointer. */
+static void drop_libc_rseq(void)
+{
+	if (&__rseq_offset)
+		rseq((char *)pthread_self() + __rseq_offset, RSEQ_FLAG_UNREGISTER);
 }
 
 static unsigned long seen_ids;
@@ -260,8 +273,7 @@ TEST_F(feature, rseq_update_copies_its_page)
 
 	ASSERT_EQ(sizeof(blank), write(fd, &blank, sizeof(blank)));
 	map_at(AREA, PAGE_SIZE, MAP_PRIVATE, fd);
-	/* A thread has one area, and the C library may have registered its own. */
-	rseq(__builtin_thread_pointer() + __rseq_offset, RSEQ_FLAG_UNREGISTER);
+	drop_libc_rseq();
 	if (rseq(AREA, 0))
 		SKIP(return, "needs CONFIG_RSEQ");
 	signal(SIGUSR1, read_ids);

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Work out from the command line and CPUID how PTI should be running, and hold
- * the log, cpuinfo, sysfs and debugfs to it.
+ * the log, cpuinfo and the kernel's files to it.
  */
 #include <cpuid.h>
+#include <glob.h>
 #include <linux/const.h>
 #include <sys/klog.h>
+#include <sys/stat.h>
 
 #include "../../kselftest_harness.h"
 #include "lib/cmdline.h"
-#include "lib/policy.h"
+#include "lib/system.h"
 
 #define SYSLOG_ACTION_READ_ALL		3
 #define SYSLOG_ACTION_SIZE_BUFFER	10
@@ -21,8 +23,13 @@ static struct cmdline asks;
 
 /* What should follow from it */
 static struct {
-	bool affected, pti, pcid, invpcid, user_global, exempt;
-	const char *name, *entry;
+	bool affected, pti, pcid, invpcid;
+	const char *name;
+	const char *flush;
+	bool user_global;
+	const char *entry;
+	bool exempt;
+	int extra_cr3;
 
 	char *log;
 } boot;
@@ -54,7 +61,7 @@ FIXTURE_SETUP(mode)
 	unsigned int eax, ebx, ecx, edx;
 	bool xen_pv, sev_es;
 
-	SKIP_IF(return, why_no_debugfs());
+	SKIP_IF(return, why_not_lean() ?: geteuid() ? "not root" : NULL);
 	asks = parse_cmdline(early_cmdline(), true);
 	boot.log = read_log();
 	boot.affected = has_word(read_text("/proc/cpuinfo"), "cpu_meltdown");
@@ -77,6 +84,13 @@ FIXTURE_SETUP(mode)
 		boot.invpcid = cpuinfo_has("invpcid");
 
 	boot.name = !boot.pti ? "off" : boot.pcid ? "on" : "nopcid";
+
+	boot.flush = asks.flush;
+	if (!boot.pti || !boot.pcid)
+		boot.flush = "none";
+	else if (!boot.invpcid && !strcmp(asks.flush, "invpcid"))
+		boot.flush = "auto";
+
 	boot.user_global = asks.user_global && boot.pti && !boot.pcid && cpuinfo_has("pge");
 
 	sev_es = strstr(boot.log, "Features active: AMD SEV SEV-ES");
@@ -84,6 +98,7 @@ FIXTURE_SETUP(mode)
 	if (xen_pv || cpuinfo_has("fred") || sev_es || (!boot.pti && !strcmp(boot.entry, "hidden")))
 		boot.entry = "direct";
 	boot.exempt = asks.exempt && boot.pti && !sev_es && strcmp(boot.entry, "hidden");
+	boot.extra_cr3 = boot.pti ? asks.extra_cr3 : 0;
 }
 
 FIXTURE_TEARDOWN(mode)
@@ -91,13 +106,72 @@ FIXTURE_TEARDOWN(mode)
 	free(boot.log);
 }
 
-TEST_F(mode, debugfs)
+TEST_F(mode, settings)
 {
-	EXPECT_STREQ(boot.name, read_text(X86_DEBUGFS "pti/mode"));
-	EXPECT_EQ(boot.pti && boot.pcid, !policy_offered("none"));
-	EXPECT_STREQ(boot.user_global ? "on" : "off", read_text(X86_DEBUGFS "pti/user_global"));
-	EXPECT_STREQ(boot.entry, read_text(X86_DEBUGFS "pti/entry"));
-	EXPECT_STREQ(boot.exempt ? "on" : "off", read_text(X86_DEBUGFS "pti/exempt"));
+	EXPECT_STREQ(boot.name, pti_setting("mode"));
+	EXPECT_EQ(boot.pti && boot.pcid, !!strcmp("[none]", pti_setting("flush_policy")));
+	EXPECT_STREQ(boot.user_global ? "on" : "off", pti_setting("user_global"));
+	EXPECT_STREQ(boot.entry, pti_setting("entry"));
+	EXPECT_STREQ(boot.exempt ? "on" : "off", pti_setting("exempt"));
+	EXPECT_EQ(boot.extra_cr3, atoi(pti_setting("extra_cr3")));
+}
+
+TEST_F(mode, any_user_can_read)
+{
+	struct stat st;
+	glob_t files;
+	char **path;
+
+	ASSERT_EQ(0, glob(PTI_SYSFS "*", 0, NULL, &files));
+	for (path = files.gl_pathv; *path; path++) {
+		ASSERT_EQ(0, stat(*path, &st));
+		EXPECT_EQ(0444, st.st_mode & 0577)
+			TH_LOG("%s", *path);
+		EXPECT_STRNE("", read_text(*path) ?: "");
+	}
+}
+
+/*
+ * If @param=@word was asked for and @is_ignored, the reason in @file and the log must both
+ * say so, in the same words. Otherwise the reason must not.
+ */
+static void expect_reason(struct __test_metadata *_metadata, const char *file, const char *param,
+			  const char *word, bool is_ignored)
+{
+	char *reason = strdupa(pti_setting(file)), text[160];
+
+	if (!strcmp(reason, "it was changed after boot"))
+		return;
+
+	snprintf(text, sizeof(text), "%s=%s ignored: ", param, word);
+	EXPECT_EQ(is_ignored, !strncmp(reason, text, strlen(text)))
+		TH_LOG("%s: %s", file, reason);
+
+	snprintf(text, sizeof(text), "x86/pti: %s\n", reason);
+	if (is_ignored && strstr(boot.log, "Linux version "))
+		EXPECT_NE(NULL, strstr(boot.log, text));
+}
+
+TEST_F(mode, reasons)
+{
+	/* A pti=auto that is overruled is named too, but cannot be told from the default. */
+	if (strcmp(asks.pti, "auto"))
+		expect_reason(_metadata, "mode_reason", "pti", asks.pti,
+			      !boot.pti && strcmp(asks.pti, "off"));
+	else if (boot.pti && boot.affected)
+		EXPECT_NE(NULL, strstr(pti_setting("mode_reason"), "the CPU has Meltdown"));
+	EXPECT_EQ(boot.pti && !boot.pcid && strcmp(asks.pti, "nopcid"),
+		  !!strstr(pti_setting("mode_reason"), "there is no PCID"));
+
+	expect_reason(_metadata, "flush_policy_reason", "pti_flush", asks.flush,
+		      strcmp(asks.flush, "auto") && strcmp(asks.flush, boot.flush));
+	expect_reason(_metadata, "global_reason", "pti_global", asks.global,
+		      strcmp(asks.global, "auto") && strcmp(asks.global, pti_setting("global")));
+	expect_reason(_metadata, "user_global_reason", "pti_user_global", "on",
+		      asks.user_global && !boot.user_global);
+	expect_reason(_metadata, "entry_reason", "pti_entry", asks.entry,
+		      strcmp(boot.entry, asks.entry));
+	expect_reason(_metadata, "exempt_reason", "pti_exempt", "on", asks.exempt && !boot.exempt);
 }
 
 TEST_F(mode, cpuinfo)
@@ -108,7 +182,7 @@ TEST_F(mode, cpuinfo)
 	EXPECT_FALSE(boot.pti && cpuinfo_has("fred"));
 }
 
-TEST_F(mode, sysfs)
+TEST_F(mode, vulnerability)
 {
 	const char *status = read_text("/sys/devices/system/cpu/vulnerabilities/meltdown");
 
@@ -119,22 +193,23 @@ TEST_F(mode, sysfs)
 
 TEST_F(mode, log)
 {
-	const char *flush = asks.flush, *unknown;
+	const char *unknown;
 	char line[160];
 
 	if (!strstr(boot.log, "Linux version "))
 		SKIP(return, "the boot messages have left the log");
 
-	if (!boot.pti || !boot.pcid)
-		flush = "none";
-	else if (!boot.invpcid && !strcmp(flush, "invpcid"))
-		flush = "auto";
-	/* global_test holds pti/global to the command line. */
+	/* global_test holds the level to the command line. */
 	snprintf(line, sizeof(line),
 		 "x86/pti: mode=%s pcid=%s invpcid=%s flush=%s extra_cr3=%d global=%s user_global=%s entry=%s exempt=%s\n",
-		 boot.name, boot.pcid ? "yes" : "no", boot.invpcid ? "yes" : "no", flush,
-		 boot.pti ? asks.extra_cr3 : 0, read_text(X86_DEBUGFS "pti/global"),
-		 boot.user_global ? "on" : "off", boot.entry, boot.exempt ? "on" : "off");
+		 boot.name, boot.pcid ? "yes" : "no",
+		 boot.invpcid ? "yes" : "no",
+		 boot.flush,
+		 boot.extra_cr3,
+		 pti_setting("global"),
+		 boot.user_global ? "on" : "off",
+		 boot.entry,
+		 boot.exempt ? "on" : "off");
 	EXPECT_NE(NULL, strstr(boot.log, line))
 		TH_LOG("missing: %s", line);
 	EXPECT_EQ(boot.pti, !!strstr(boot.log, "page tables isolation: enabled"));
@@ -147,21 +222,6 @@ TEST_F(mode, log)
 		unknown = strndupa(unknown, strcspn(unknown, "\n"));
 		EXPECT_LE(mentions(unknown), mentions(shown.others));
 	}
-
-	/* A request that had no effect is named. */
-	snprintf(line, sizeof(line), "x86/pti: pti_flush=%s ignored: ", asks.flush);
-	if (strcmp(asks.flush, "auto") && strcmp(asks.flush, flush))
-		EXPECT_NE(NULL, strstr(boot.log, line));
-	snprintf(line, sizeof(line), "x86/pti: pti=%s ignored: ", asks.pti);
-	if (!boot.pti && has_word("on nopcid", asks.pti))
-		EXPECT_NE(NULL, strstr(boot.log, line));
-	if (asks.user_global && !boot.user_global)
-		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_user_global=on ignored: "));
-	if (asks.exempt && !boot.exempt)
-		EXPECT_NE(NULL, strstr(boot.log, "x86/pti: pti_exempt=on ignored: "));
-	snprintf(line, sizeof(line), "x86/pti: pti_entry=%s ignored: ", asks.entry);
-	if (strcmp(boot.entry, asks.entry))
-		EXPECT_NE(NULL, strstr(boot.log, line));
 }
 
 TEST_HARNESS_MAIN

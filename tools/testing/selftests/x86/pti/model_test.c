@@ -15,7 +15,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/random.h>
+#include <sys/auxv.h>
 
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
@@ -347,10 +347,9 @@ FIXTURE(model) {
 
 FIXTURE_SETUP(model)
 {
-	uint32_t fresh;
+	const uint32_t *fresh = (const uint32_t *)getauxval(AT_RANDOM);
 
-	ASSERT_EQ(sizeof(fresh), getrandom(&fresh, sizeof(fresh), GRND_INSECURE));
-	self->seed = number_from("PTI_SEED", fresh);
+	self->seed = number_from("PTI_SEED", *fresh);
 	TH_LOG("PTI_SEED=%lu", self->seed);
 }
 

@@ -93,7 +93,7 @@ static void check_and_count(struct __test_metadata *_metadata, bool (*run)(void)
 			ASSERT_TRUE(run())
 				TH_LOG("a stale entry under policy %s", policies[i]);
 		}
-		if (!strcmp(policies[i], counting_policy)) {
+		if (before >= 0 && !strcmp(policies[i], counting_policy)) {
 			EXPECT_GE(pti_stat(counter) - before, ROUNDS / 2)
 				TH_LOG("%s did not count", counter);
 		}
@@ -174,7 +174,7 @@ static bool too_long(void)
 /* The exit runs with interrupts off, so its work must not follow the ceiling. */
 TEST_F(range, bounded_under_any_ceiling)
 {
-	SKIP_IF(return, why_no_policies());
+	SKIP_IF(return, why_no_policies() ?: why_no_debugfs());
 	self->ceiling = strdup(read_text(FLUSH_CEILING));
 	ASSERT_EQ(0, write_text(FLUSH_CEILING, "1000000"));
 	check(_metadata, longest, "ranges_queued");
@@ -211,7 +211,7 @@ TEST_F(range, kernel_pcid_by_page)
 
 TEST_F(range, kernel_pcid_whole)
 {
-	check_and_count(_metadata, hide_many, "auto", "kpcids_flushed");
+	check_and_count(_metadata, hide_many, has_foreign_module() ? "" : "auto", "kpcids_flushed");
 }
 
 static bool huge_pages(void)

@@ -405,7 +405,7 @@ TEST_F(stale, switch_between_flush_and_exit)
 	EXPECT_EQ(0, under_each_policy(run_with_tracer));
 
 	/* Where the kernel can tell, check that the switches did find flushes pending. */
-	if (why_no_policies() || is_exempt())
+	if (why_no_policies() || why_no_debugfs() || is_exempt())
 		return;
 	EXPECT_GT(pti_stat("flushes_resumed"), resumed);
 	if (variant->size == ONE_PAGE)

@@ -212,7 +212,7 @@ FIXTURE_VARIANT_ADD(page, thp_numa_hint)	{ THP,	   op_numa_hint, why_no_hints };
 static void __attribute__((constructor)) look_around(void)
 {
 	global = user_pages_are_global();
-	has_tables = !why_no_debugfs() && !why_no_own_tables();
+	has_tables = !why_no_own_tables();
 }
 
 FIXTURE_SETUP(page)
@@ -249,7 +249,7 @@ TEST(code_is_global_only_with_smep)
 {
 	bool code_global = global && cpuinfo_has("smep");
 
-	SKIP_IF(return, why_no_debugfs() ?: why_no_own_tables());
+	SKIP_IF(return, why_no_own_tables());
 	pin_to_cpu(0);
 	map_code();
 	EXPECT_EQ(code_global, is_global(last_entry(USER_TABLES, (uintptr_t)PAGE)));

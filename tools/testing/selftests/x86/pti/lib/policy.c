@@ -54,15 +54,19 @@ static void start_guard(void)
 	atexit(wait_for_guard);
 }
 
+const char *why_no_knob(void)
+{
+	return why_not_lean() ?: access(FLUSH_POLICY, W_OK) ? "not root" : NULL;
+}
+
 static void __attribute__((constructor)) find_policies(void)
 {
 	static char *list;
 	char *rest, *word;
 
-	list = read_text(FLUSH_POLICY);
-	if (!list)
+	if (why_no_knob())
 		return;
-	list = strdup(list);
+	list = strdup(pti_setting("flush_policy"));
 	rest = list;
 	for (nr_policies = 0; rest && nr_policies < MAX_POLICIES; nr_policies++) {
 		word = strsep(&rest, " ");
@@ -99,7 +103,7 @@ void set_policy(const char *name)
 
 const char *why_no_policies(void)
 {
-	return why_no_debugfs() ?: nr_policies > 1 ? NULL : "there is no user PCID";
+	return why_no_knob() ?: nr_policies > 1 ? NULL : "there is no user PCID";
 }
 
 int start_flipping(void)

@@ -5,11 +5,11 @@
 
 #include "system.h"
 
-#define FLUSH_POLICY	X86_DEBUGFS "pti/flush_policy"
+#define FLUSH_POLICY	PTI_SYSFS "flush_policy"
 #define MAX_POLICIES	8
 
 /*
- * What the program found when it started. Without access to the knob there is
+ * What the program found when it started. If it cannot write the file there is
  * one policy, "current", so that a test can still run once.
  */
 extern int nr_policies;
@@ -20,6 +20,9 @@ bool policy_offered(const char *name);
 
 /* Exits on failure. The initial policy comes back when the program ends. */
 void set_policy(const char *name);
+
+/* Why the policy's file cannot be written, or NULL if it can. */
+const char *why_no_knob(void);
 
 /* Why the policy cannot be changed, or NULL if it can. */
 const char *why_no_policies(void);

@@ -13,6 +13,8 @@
 
 #include "system.h"
 
+#define FOREIGN_TAINTS	(_BITUL(0) | _BITUL(12))
+
 char *read_text(const char *path)
 {
 	static char text[8192];
@@ -66,24 +68,37 @@ bool cpuinfo_has(const char *flag)
 	return has_word(flags, flag);
 }
 
+const char *why_not_lean(void)
+{
+	return access(PTI_SYSFS, F_OK) ? "the kernel has no CONFIG_LEAN_PTI" : NULL;
+}
+
+const char *pti_setting(const char *name)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), PTI_SYSFS "%s", name);
+	return read_text(path) ?: "";
+}
+
 bool user_pages_are_global(void)
 {
-	return !strcmp(read_text(X86_DEBUGFS "pti/user_global") ?: "", "on");
+	return !strcmp(pti_setting("user_global"), "on");
 }
 
 bool entry_is(const char *name)
 {
-	return !strcmp(read_text(X86_DEBUGFS "pti/entry") ?: "direct", name);
+	return !strcmp(why_not_lean() ? "direct" : pti_setting("entry"), name);
 }
 
 const char *why_no_debugfs(void)
 {
+	if (why_not_lean())
+		return why_not_lean();
 	if (geteuid())
 		return "not root";
 	if (access(X86_DEBUGFS, F_OK))
 		return "debugfs is not mounted on /sys/kernel/debug";
-	if (access(X86_DEBUGFS "pti", F_OK))
-		return "the kernel has no CONFIG_LEAN_PTI";
 	if (!read_text(X86_DEBUGFS "pti/stats") && errno == EPERM)
 		return "debugfs is locked down";
 	return NULL;
@@ -92,6 +107,11 @@ const char *why_no_debugfs(void)
 int flush_ceiling(void)
 {
 	return atoi(read_text(FLUSH_CEILING) ?: "33");
+}
+
+bool has_foreign_module(void)
+{
+	return atol(read_text("/proc/sys/kernel/tainted") ?: "0") & FOREIGN_TAINTS;
 }
 
 long long pti_stat(const char *name)

@@ -18,6 +18,7 @@
 #define HUGE_SIZE	(2UL << 20)
 #define GIGANTIC_SIZE	(512 * HUGE_SIZE)
 #define PROT_RW		(PROT_READ | PROT_WRITE)
+#define PTI_SYSFS	"/sys/devices/system/cpu/pti/"
 #define X86_DEBUGFS	"/sys/kernel/debug/x86/"
 #define FLUSH_CEILING	X86_DEBUGFS "tlb_single_page_flush_ceiling"
 
@@ -33,10 +34,16 @@ bool has_word(const char *text, const char *word);
 /* Whether the "flags" line of /proc/cpuinfo has @flag. */
 bool cpuinfo_has(const char *flag);
 
-/* Whether pti_user_global=on is in force. Without access to debugfs, false. */
+/* Why there are no settings to read, or NULL if there are. */
+const char *why_not_lean(void);
+
+/* What the file @name in PTI_SYSFS says, or "". Valid until the next read_text(). */
+const char *pti_setting(const char *name);
+
+/* Whether pti_user_global=on is in force */
 bool user_pages_are_global(void);
 
-/* Whether pti_entry=@name is in force. Without access to debugfs, "direct" is. */
+/* Whether pti_entry=@name is in force. On a stock kernel, "direct" is. */
 bool entry_is(const char *name);
 
 /* tlb_single_page_flush_ceiling, or its default if it cannot be read. */
@@ -44,6 +51,9 @@ int flush_ceiling(void);
 
 /* Why Lean PTI's debugfs files are out of reach, or NULL if they are not. */
 const char *why_no_debugfs(void);
+
+/* Whether an out-of-tree or proprietary module has been loaded, which changes some flushes */
+bool has_foreign_module(void);
 
 /* A counter from pti/stats, or -1. */
 long long pti_stat(const char *name);

@@ -37,7 +37,8 @@ static void find_layout(void)
 	kernel.has_nx = cpuinfo_has("nx");
 	kernel.direct_map = base ? word_at(base) : FIXED_DIRECT_MAP;
 	kernel.init_top_pgt = kernel_symbol("init_top_pgt");
-	kernel.user_cr3 = kernel_symbol("pti_user_cr3");
+	/* The value for the next exit is its first word. */
+	kernel.user_cr3 = kernel_symbol("cpu_tlbstate");
 }
 
 const char *why_no_kernel_tables(void)
@@ -56,7 +57,7 @@ const char *why_no_tables(void)
 
 const char *why_no_own_tables(void)
 {
-	return why_no_tables() ?: kernel.user_cr3 ? NULL : "the kernel has no CONFIG_LEAN_PTI";
+	return why_no_tables() ?: why_not_lean();
 }
 
 /* The kernel's PGD for @addr. The user's is the next page. */

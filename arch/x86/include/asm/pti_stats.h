@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_X86_PTI_STATS_H
+#define _ASM_X86_PTI_STATS_H
+
+#include <linux/percpu.h>
+
+/* The lines of x86/pti/stats in debugfs */
+enum pti_stat {
+	PTI_FLUSHES_RESUMED,
+	PTI_RANGES_QUEUED,
+	PTI_RANGES_MERGED,
+	PTI_REFUSED_FREED_TABLES,
+	PTI_REFUSED_KERNEL_ADDRESS,
+	PTI_REFUSED_TOO_LONG,
+	PTI_REFUSED_APART,
+	PTI_WIDENED_BY_SWITCH,
+	PTI_WIDENED_BY_OVERFLOW,
+	PTI_WIDENED_BY_FULL_FLUSH,
+	PTI_WIDENED_BY_FREED_TABLES,
+	PTI_PAGES_INVPCID,
+	PTI_PAGES_DEFERRED,
+	PTI_PAGES_COVERED,
+	PTI_PAGES_QUEUED,
+	PTI_KPCIDS_FLUSHED,
+	PTI_KERNEL_PAGES,
+	PTI_KERNEL_RANGES,
+	PTI_KERNEL_GLOBAL_RANGES,
+	PTI_KERNEL_SHARED,
+	PTI_KPCIDS_REFRESHED,
+	PTI_USER_GLOBAL_FLUSHES,
+	PTI_NR_STATS
+};
+
+DECLARE_PER_CPU(unsigned long, pti_stats[PTI_NR_STATS]);
+
+static __always_inline void pti_count(enum pti_stat stat, unsigned long n)
+{
+	this_cpu_add(pti_stats[stat], n);
+}
+
+#endif /* _ASM_X86_PTI_STATS_H */
