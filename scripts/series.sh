@@ -21,10 +21,17 @@ kernel_path()
 	echo "${1/#Kconfig/$kconfig_in_kernel}"
 }
 
+# plain_text FILE: print it without the marks and blanks that editors leave.
+plain_text()
+{
+	sed '1s/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g' "$1" | git stripspace | grep '' ||
+		die "$1 is empty."
+}
+
 # patch_names ROOT
 patch_names()
 {
-	sed -E 's/\r$//; s/[[:space:]]*(#.*)?$//; /^$/d' "$1/patches/series"
+	plain_text "$1/patches/series" | sed -E 's/[[:space:]]*(#.*)?$//; /^$/d'
 }
 
 # added_files PATCH

@@ -260,6 +260,12 @@ class Sources(Checkout):
         self.assertIn("For Linux 6.12.7.\n  1-1     One\n  2-2     Two\n| yes |\nEnd\n", letter)
         self.assertIn("  x86: Second\n", letter)
 
+    def test_the_lists_may_be_saved_by_any_editor(self):
+        for name in ("patches/series", "patches/cover-letter"):
+            text = "\ufeff" + SERIES[name].rstrip().replace("\n", " \r\n")
+            (self.repo / name).write_bytes(text.encode())
+        self.test_cover_letter()
+
     def test_exported_series_applies_with_git_am(self):
         self.make("series", "tree")
         git(self.linux, "init")
