@@ -69,7 +69,7 @@ class Workshop:
         """What stops the build, with its check of stock's code."""
         done = self.run_build(file, text, "default")
         lines = done.stderr.splitlines() if done.returncode else []
-        return [line.strip() for line in lines if "error" in line]
+        return [line.strip() for line in lines if "error" in line or line.startswith("ld: ")]
 
     def usual_seconds(self, cell: Cell) -> float:
         """Run the job once on the unchanged kernel, which must pass it."""
