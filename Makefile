@@ -5,10 +5,14 @@
 LAB := tools/testing/pti-lab
 
 # The scripts take these from the environment, exactly as they were typed.
-OPTIONS := ACCEL APPEND CMD CONFIG CPU CPU_PROPERTIES KERNEL LEAN_PTI_CACHE LINUX_SRC LSMOD ONLY \
-	   PATCH PTI QEMU TIMEOUT
+OPTIONS := ACCEL APPEND BASE CMD CONFIG CPU CPU_PROPERTIES IMAGE KERNEL LEAN_PTI_CACHE LINUX_SRC \
+	   LSMOD ONLY PATCH PTI QEMU QEMU_SRC SHARE TIMEOUT
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
+
+CHOSEN_KERNEL := kernel-$(or $(KERNEL),default)
+# Unless a kernel is named, the tests boot the newest base too.
+NEWEST := $(if $(BASE)$(LINUX_SRC),,newest)
 
 MAKEFLAGS += --silent --always-make
 .NOTPARALLEL:
@@ -20,16 +24,16 @@ stock: kernel-stock				## Build build/stock/bzImage, without the series
 deb: deb-options deps-deb ptictl		## Build packages in build/deb, from CONFIG
 	scripts/build-deb deb
 
-boot: guest kernel-$(or $(KERNEL),default)	## Boot a guest with a shell, or run CMD in it
+boot: guest $(if $(IMAGE),,$(CHOSEN_KERNEL))	## Boot a guest with a shell, or run CMD in it
 	$(LAB)/run.py boot
-kselftest: guest kernel-$(or $(KERNEL),default)	## Run the selftests in one guest
+kselftest: guest $(CHOSEN_KERNEL)		## Run the selftests in one guest
 	$(LAB)/run.py kselftest
-test: lab					## Run lint, the lab's own tests and the quick runs
+test: lab $(NEWEST)				## Run lint, the lab's own tests and the quick runs
 	$(LAB)/run.py test
-test-full: lab programs kernel-virt deps-configs	## Run all that, stock and the slow checks
+test-full: deps-full lab $(NEWEST) programs kernel-virt	## Run all that, stock and the slow checks
 	$(LAB)/guest/build-xen
 	$(LAB)/run.py test-full
-test-deb: deps-deb deps-distro guest		## Install packages in a Debian image, and test it
+test-deb: deps-distro guest			## Install packages in a Debian image, and test it
 	$(LAB)/distro/build
 	$(LAB)/run.py test-deb
 mutants: guests					## Check that the tests notice broken kernels
@@ -51,8 +55,10 @@ series: deps-source				## Export build/series/0*.patch, for git am
 	scripts/export
 apply: deps-source				## Patch your own tree, LINUX_SRC
 	scripts/apply
-fetch: deps-source				## Look for a newer linux-source-6.12
-	scripts/fetch --update download linux-source-6.12 >/dev/null
+port: deps-source				## Fit the series to BASE, where a patch does not apply
+	scripts/port
+fetch: deps-source				## Look for a newer point release on the Debian mirror
+	scripts/update
 clean:						## Delete build/ and the work tree
 	scripts/clean
 
@@ -62,16 +68,19 @@ help:						## Show this list
 	echo '  PTI=on|off|auto|nopcid   CPU=$(shell sed -n "s/^\[\(.*\)\]/\1/p" $(LAB)/cpus.toml | paste -sd"|")'
 	echo '  KERNEL=default|debug|stock|virt   APPEND=parameters   CMD=command   TIMEOUT=seconds'
 	echo '  ACCEL=tcg|mttcg|icount|kvm   QEMU=program   CPU_PROPERTIES=list   ONLY=pattern'
-	echo '  LINUX_SRC=tree or tarball   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
+	echo '  BASE=$(shell ls -v bases | paste -sd"|")   LINUX_SRC=tree or tarball   QEMU_SRC=tarball'
+	echo '  IMAGE=bzImage   SHARE=folder   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
 	echo '  CONFIG=kernel configuration   LSMOD=list of the modules to keep'
 
-lab: deps-lint guests
+lab: deps-lab guests
 	$(LAB)/cpu/tests/build
 	$(LAB)/settings/build
-guests: guest kernel-default kernel-debug deps-extras
+newest:
+	$(MAKE) BASE=7.3 guest kernel-default
+guests: deps-guests guest kernel-default kernel-debug
 	$(LAB)/guest/build-extra stress stress-ng
 	$(LAB)/guest/build-extra perf perf
-programs: guest kernel-default kernel-stock deps-bench
+programs: deps-programs guest kernel-default kernel-stock
 	$(LAB)/bench/build
 guest: options $(if $(QEMU),,test-cpu) ptictl
 	$(LAB)/guest/build
@@ -80,9 +89,9 @@ options: deps-guest
 deb-options:
 	scripts/build-deb --check
 # To unpack the kernel takes one core, so the other builds the test CPU meanwhile.
-test-cpu: deps-cpu deps-source
+test-cpu: deps-guest
 	echo scripts/tree $(LAB)/cpu/build | xargs -P2 -n1 env
-kernel-stock: deps-source deps-kernel
+kernel-stock: deps-kernel
 	scripts/build-kernel stock
 kernel-%: deps-kernel tree
 	scripts/build-kernel $*
@@ -90,5 +99,5 @@ deps-%:
 	scripts/install-deps $*
 
 .PHONY: all ptictl stock deb boot kselftest test test-full test-deb mutants mutants-full bench \
-	figures lint tree refresh series apply fetch clean help lab guests programs guest options \
-	deb-options test-cpu
+	figures lint tree refresh series apply port fetch clean help lab guests programs guest options \
+	deb-options test-cpu newest

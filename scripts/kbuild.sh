@@ -28,7 +28,7 @@ kbuild()
 # kernel_fragment default|debug|virt|stock
 kernel_fragment()
 {
-	local guest=$top/tools/testing/pti-lab/guest edit=
+	local guest=$top/tools/testing/pti-lab/guest edit='' name
 
 	case $1 in
 	stock)		edit=/^CONFIG_LEAN_PTI/d ;;
@@ -37,6 +37,9 @@ kernel_fragment()
 	esac
 	sed "$edit" "$guest/kernel.config" "$top/tools/testing/selftests/x86/pti/config"
 	cat "$guest/${1/stock/default}.config"
+	for name in $(lineage "$BASE"); do
+		[[ ! -e $top/bases/$name/config ]] || cat "$top/bases/$name/config"
+	done
 }
 
 # kernel_key SOURCE CONTENT-ID FRAGMENT: a hash of what goes into a kernel.

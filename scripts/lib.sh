@@ -8,7 +8,6 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-build=$top/build
 cache=$(realpath -m "${LEAN_PTI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lean-pti}")
 
 # Keep the caller's make variables and git settings away from Kbuild and git.
@@ -78,6 +77,28 @@ step()
 	tail -n 20 "$log" >&2
 	die "$title failed; the whole log is $log"
 }
+
+# debian_mirrors SUITE: the addresses that may have it, going by the machine's apt sources.
+debian_mirrors()
+{
+	# shellcheck disable=SC2016 # The $(...) fields are apt's.
+	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
+		'Created-By: Packages' |
+		sed -nE 's,/? (bookworm|trixie|(old)*stable)(-security)? main$,\3,p' |
+		if [[ $1 == *-security ]]; then
+			sed 's/\(-security\)*$/-security/'
+		else
+			sed '/-security$/d'
+		fi | sort -u
+}
+
+. "$top/scripts/base.sh"
+
+# Where this base's results go, and the words that messages use for it
+build=$top/build make=make
+[[ $BASE == "$default_base" ]] || build+=/$BASE make+=" BASE=$BASE"
+# shellcheck disable=SC2034 # The scripts use it.
+linux=${build#"$top"/}/linux
 
 [[ $cache != *[[:space:]:]* ]] ||
 	die "Kbuild cannot work in '$cache', whose name has a space or a colon." \

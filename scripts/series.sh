@@ -9,16 +9,31 @@
 # The repository has an added file as it is after the last patch. The patch that adds
 # it gets that version, with the hunks of all later patches taken back.
 
-. "$(dirname "${BASH_SOURCE[0]}")/source.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/hunks.sh"
 
-# An added file has the path that it has in the kernel, except for Kconfig. The
+# An added file has the path that it has in the kernel, except for these two. The
 # repository's MAINTAINERS is one entry, which goes into the kernel's list.
 kconfig_in_kernel=arch/x86/mm/pti/Kconfig
+reviewed_in_kernel=arch/x86/mm/pti/stock/reviewed
 
 # kernel_path FILE
 kernel_path()
 {
-	echo "${1/#Kconfig/$kconfig_in_kernel}"
+	case $1 in
+	Kconfig)		echo "$kconfig_in_kernel" ;;
+	bases/*/reviewed)	echo "$reviewed_in_kernel" ;;
+	*)			echo "$1" ;;
+	esac
+}
+
+# repository_path PATH
+repository_path()
+{
+	case $1 in
+	"$kconfig_in_kernel")	echo Kconfig ;;
+	"$reviewed_in_kernel")	echo "bases/$BASE/reviewed" ;;
+	*)			echo "$1" ;;
+	esac
 }
 
 # plain_text FILE: print it without the marks and blanks that editors leave.
@@ -37,7 +52,7 @@ patch_names()
 # added_files PATCH
 added_files()
 {
-	sed -n '/^diff --git/q; /^---$/,$s/^Adds: *//p' "$1"
+	sed -n '/^diff --git/q; /^---$/,$s/^Adds: *//p' "$1" | sed "s|^bases/[*]/|bases/$BASE/|"
 }
 
 # Print every file of the series in ROOT, after checking that it exists.
@@ -56,6 +71,10 @@ series_files()
 			[[ -f $root/$file ]] || die "patches/$name adds $file, which does not exist."
 			echo "$file"
 		done
+	done
+	for name in $(lineage "$BASE"); do
+		[[ ! -d $root/bases/$name/patches ]] ||
+			env -C "$root" find "bases/$name/patches" -name '*.patch' | sort
 	done
 }
 
@@ -106,15 +125,51 @@ first_versions()
 			"${only[@]}" --exclude='*' "patches/$name" 2>"$tmp/why" ||
 			die "a file was edited where patches/$name changes it:" \
 			    "$(sed 's/^error: /  /' "$tmp/why")" \
-			    "Run 'make refresh', which puts the edit into the right patch."
+			    "Run 'make refresh' on $default_base, which puts the edit into the right patch."
 	done
 	store_git write-tree
 )
 
+# added_entries PATCH FIRST-VERSIONS: print index lines for the files that PATCH adds.
+added_entries()
+{
+	local file
+
+	added_files "$1" | while read -r file; do
+		store_git ls-tree "$2" -- "$(kernel_path "$file")"
+	done
+}
+
+# read_paths COMMIT [GIT-DIR]: make the index hold just the paths on standard input, which is
+# far quicker to work with than all of the kernel.
+read_paths()
+{
+	store_git read-tree --empty
+	sort -u | xargs -rd'\n' git --git-dir="${2:-$store}" ls-tree -r "$1" -- |
+		store_git update-index --index-info
+}
+
+# changed_paths PATCH...
+changed_paths()
+{
+	sed -n 's|^diff --git .* b/||p' "$@"
+}
+
+# import_patch PATCH TREE-BEFORE REF: print the index's changes for "git fast-import".
+import_patch()
+{
+	message_of "$1" >"$tmp/message"
+	printf 'commit %s\ncommitter %s <%s> %s +0000\ndata %s\n' "$3" "$GIT_AUTHOR_NAME" \
+		"$GIT_AUTHOR_EMAIL" "$(date -d "$GIT_AUTHOR_DATE" +%s)" "$(wc -c <"$tmp/message")"
+	cat "$tmp/message"
+	store_git diff-index --cached "$2" |
+		sed -E 's/^:[0-7]+ 0+ .* D\t/D /; s/^:[0-7]+ ([0-7]+) \w+ (\w+) .\t/M \1 \2 /'
+}
+
 # series_commit BASE [ROOT]: print the last commit of the series on top of BASE.
 series_commit()
 (
-	local commit=$1 root=${2:-$top} ref name patch file version first
+	local commit=$1 root=${2:-$top} ref name patch version first advice before
 
 	cd "$root" || exit
 	series_files . >"$tmp/inputs"
@@ -122,30 +177,42 @@ series_commit()
 		echo "$commit"
 		xargs -d'\n' sha256sum <"$tmp/inputs"
 		xargs -d'\n' stat -c %A <"$tmp/inputs" | cut -c4
-		cat "$top/scripts/series.sh"
+		cat "$top"/scripts/{hunks,series}.sh
 	} | digest)
 	store_git rev-parse -q --verify "$ref" && return
 
+	advice="Use a pristine tree of another $BASE.y, or correct that hunk."
+	[[ $BASE == "$default_base" ]] || advice="Use another $BASE.y, or run '$make port'."
+	patches_on "$BASE" "$tmp/patches"
+	[[ ! -s $tmp/stale ]] ||
+		die "the series has changed where another base differs from it:" "$(<"$tmp/stale")" \
+		    "Run 'make port BASE=NAME' for each base named there, the oldest first."
 	first=$(first_versions "$commit")
 	version=$(store_git log -1 --format=%s "$commit")
 	# shellcheck disable=SC2031 # Meant for this subshell alone.
 	local -x GIT_INDEX_FILE=$tmp/series-index
-	store_git read-tree "$commit"
+	changed_paths "$tmp"/patches/*.patch | read_paths "$commit"
+	printf 'reset %s\nfrom %s\n' "$ref" "$commit" >"$tmp/import"
 	for name in $(patch_names .); do
-		patch=patches/$name
-		store_git apply --cached --allow-empty --whitespace=nowarn "$patch" 2>"$tmp/why" ||
-			die "$patch does not apply to $version:" "$(sed 's/^error: /  /' "$tmp/why")" \
-			    "Use a pristine tree of another 6.12.y, or correct that hunk."
-		added_files "$patch" | while read -r file; do
-			store_git ls-tree "$first" -- "$(kernel_path "$file")"
-		done >"$tmp/entries"
+		patch=$tmp/patches/$name
+		is_omitted "$patch" && continue
+		before=$(store_git write-tree)
+		added_entries "$patch" "$first" >"$tmp/entries"
 		store_git update-index --index-info <"$tmp/entries"
-		commit=$(sed '/^---$/,$d' "$patch" |
-			 store_git commit-tree -p "$commit" "$(store_git write-tree)")
+		store_git apply --cached --allow-empty --whitespace=nowarn "$patch" 2>"$tmp/why" ||
+			die "patches/$name does not apply to $version:" \
+			    "$(sed 's/^error: /  /' "$tmp/why")" "$advice"
+		import_patch "$patch" "$before" "$ref" >>"$tmp/import"
 	done
-	store_git update-ref "$ref" "$commit"
-	echo "$commit"
+	store_git -c fastimport.unpackLimit=100000 fast-import --quiet <"$tmp/import"
+	store_git rev-parse "$ref"
 )
+
+# patch_name COMMIT
+patch_name()
+{
+	echo "$(git log -1 --format=%f "$1" | tr '[:upper:]' '[:lower:]').patch"
+}
 
 # write_patch COMMIT ROOT: write a commit of the current repository to ROOT as a
 # patch, and the files that it adds as they are in HEAD. Print the patch's name.
@@ -153,12 +220,12 @@ write_patch()
 {
 	local commit=$1 root=$2 name path file mode hooks=()
 
-	name=$(git log -1 --format=%f "$commit" | tr '[:upper:]' '[:lower:]').patch
+	name=$(patch_name "$commit")
 	{
 		git log -1 --format=%B "$commit" | git stripspace
 		echo ---
 		while read -r change path; do
-			file=${path/#$kconfig_in_kernel/Kconfig}
+			file=$(repository_path "$path")
 			mode=$(git ls-tree --format='%(objectmode)' HEAD -- "$path")
 			if [[ $path == MAINTAINERS && ! -e $root/$file ]]; then
 				git diff-tree -p -U0 "$commit^" HEAD -- "$path" |
@@ -169,7 +236,7 @@ write_patch()
 				hooks+=("$path")
 				continue
 			fi
-			echo "Adds: $file"
+			echo "Adds: ${file/#"bases/$BASE"/bases/*}"
 		done < <(git diff-tree -r --name-status --no-commit-id "$commit")
 		if ((${#hooks[@]})); then
 			echo

@@ -18,24 +18,26 @@ store_git()
 	git --git-dir="$store" -c gc.auto=0 -c core.compression=1 "$@"
 }
 
-# Print "6.12.122" for the kernel Makefile on standard input.
-kernel_version()
-{
-	sed -nE '1,8s/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' | paste -sd.
-}
-
 check_source()
 {
-	local dir=$1 name=$2 version
+	local version
 
-	[[ -f $dir/Makefile && -d $dir/arch/x86 ]] ||
-		die "$name is not a Linux source tree. Point LINUX_SRC= at the top of one."
-	version=$(kernel_version <"$dir/Makefile")
-	[[ $version == 6.12.* ]] ||
-		die "$name is Linux $version, and the series needs 6.12.y." \
-		    "Point LINUX_SRC= at 6.12.y, or leave it out to use Debian's source."
-	[[ ! -e $dir/arch/x86/mm/pti/Kconfig ]] ||
-		die "$name already has the series. Point LINUX_SRC= at a pristine tree."
+	version=$(source_version "$1")
+	[[ $version == "$BASE".* ]] || die "$2 is Linux $version, and not $BASE.y."
+	[[ ! -e $1/arch/x86/mm/pti/Kconfig ]] ||
+		die "$2 already has the series. Point LINUX_SRC= at a pristine tree."
+}
+
+# fetch_source [--update]: print the file that bases/$BASE/source names.
+# shellcheck disable=SC2120 # scripts/update gives the option.
+fetch_source()
+{
+	local words dir
+
+	read -r -a words < <(tr '\r' '\n' <"$top/bases/$BASE/source" | grep '^ *[a-z]') ||
+		die "bases/$BASE/source names no package."
+	dir=$("$top/scripts/fetch" "$@" "${words[@]}")
+	find "$dir" -name '*.deb' -o -name '*.orig.tar.?z'
 }
 
 # import_tree DIR NAME INDEX: store DIR without its build output; print the commit.
@@ -72,7 +74,7 @@ import_archive()
 		dpkg-deb -x "$file" "$tmp/deb"
 		tarball=$(echo "$tmp"/deb/usr/src/linux-source-*.tar.*)
 	fi
-	XZ_OPT=-T0 tar -C "$tmp/source" -xf "$tarball" 2>/dev/null ||
+	XZ_OPT=-T0 tar -C "$tmp/source" --no-same-owner --force-local -xf "$tarball" 2>/dev/null ||
 		die "cannot unpack $file. LINUX_SRC= takes a whole tarball, or a tree."
 	roots=("$tmp"/source/*)
 	((${#roots[@]} == 1)) || roots=("$tmp/source")
@@ -85,22 +87,20 @@ import_archive()
 # Print the base commit for LINUX_SRC, or for Debian's source without it.
 base_commit()
 (
-	local src=${LINUX_SRC:-} dir index
+	local src=${LINUX_SRC:-} index
 
 	lock store
 	[[ -d $store/refs ]] || git init -q --bare "$store"
 	if [[ ! $src ]]; then
-		dir=$("$top/scripts/fetch" download linux-source-6.12)
-		import_archive "$(basename "$dir")" "$dir"/*.deb
+		src=$(fetch_source)
+		import_archive "$(basename "$(dirname "$src")")" "$src"
 	elif [[ -d $src ]]; then
 		index=$store/index-$(realpath "$src" | digest)
 		[[ -e $index ]] || say "Reading $src"
 		rm -f "$index.lock"
 		import_tree "$src" "$src" "$index"
-	elif [[ -f $src ]]; then
-		import_archive "$(digest <"$src")" "$src"
 	else
-		die "LINUX_SRC=$src does not exist. Name a Linux 6.12 tree or tarball."
+		import_archive "$(digest <"$src")" "$src"
 	fi
 )
 

@@ -10,6 +10,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/series.sh"
 
 work=$cache/work/$(echo "$top" | digest)
+[[ $BASE == "$default_base" ]] || work+=-$BASE
 tree=$work/linux
 
 # Whatever changes the work tree or builds in it calls this first.
@@ -25,14 +26,10 @@ has_unsaved_edits()
 	   $(git -C "$1" status --porcelain) ]]
 }
 
-# remove_work DIR: delete a work folder, unless it holds edits, stashed or not.
-remove_work()
+# is_disposable DIR: whether a work folder holds no edits, stashed or not.
+is_disposable()
 {
-	if [[ -d $1/linux ]]; then
-		! has_unsaved_edits "$1/linux" || return
-		[[ ! $(git -C "$1/linux" stash list) ]] || return
-	fi
-	rm -rf "$1"
+	[[ ! -d $1/linux ]] || { ! has_unsaved_edits "$1/linux" && [[ ! $(git -C "$1/linux" stash list) ]]; }
 }
 
 # Each work folder takes gigabytes: drop those whose checkout is gone.
@@ -41,7 +38,9 @@ prune_work()
 	local link
 
 	for link in "$cache"/work/*/checkout; do
-		[[ -e $link || ! -L $link ]] || remove_work "$(dirname "$link")" || :
+		if [[ -L $link && ! -e $link ]] && is_disposable "${link%/*}"; then
+			rm -rf "${link%/*}"
+		fi
 	done
 }
 
@@ -62,6 +61,17 @@ tree_base()
 	git -C "$tree" rev-list --max-parents=0 refs/saved
 }
 
+# open_tree COMMIT: create the work tree with that commit, unless it exists.
+open_tree()
+{
+	if [[ ! -d $tree ]]; then
+		prune_work
+		new_tree "$tree" "$1"
+		ln -sfn "$top" "$work/checkout"
+	fi
+	ln -sfn "$tree" "$build/linux"
+}
+
 # sync_tree BASE [ROOT]: bring the work tree up to date with the repository. Git
 # rewrites only the files that differ, so Kbuild recompiles only those.
 sync_tree()
@@ -69,24 +79,19 @@ sync_tree()
 	local series
 
 	series=$(series_commit "$@")
-	if [[ ! -d $tree ]]; then
-		prune_work
-		new_tree "$tree" "$series"
-		ln -sfn "$top" "$work/checkout"
-	fi
-	ln -sfn "$tree" "$build/linux"
+	open_tree "$series"
 	[[ $(git -C "$tree" rev-parse refs/saved) != "$series" ]] || return 0
 
 	# An interrupted run may have stopped between the two steps at the end.
 	if [[ $(git -C "$tree" rev-parse HEAD) != "$series" ]]; then
 		[[ $(git -C "$tree" rev-parse HEAD) == $(git -C "$tree" rev-parse refs/saved) ]] ||
-			die "the repository changed, and build/linux has unsaved commits. Nothing was touched." \
-			    "Undo the repository's change (git stash), run 'make refresh', and redo it."
+			die "the repository changed, and $linux has unsaved commits. Nothing was touched." \
+			    "Undo the repository's change (git stash), run '$make refresh', and redo it."
 		git -C "$tree" checkout -q -B lean-pti "$series" 2>"$tmp/why" ||
-			die "these files changed both in the repository and in build/linux:" \
+			die "these files changed both in the repository and in $linux:" \
 			    "$(grep $'^\t' "$tmp/why" || cat "$tmp/why")" \
 			    "Nothing was touched. To merge the edits, run:" \
-			    "  git -C build/linux stash -u && make tree && git -C build/linux stash pop"
+			    "  git -C $linux stash -u && $make tree && git -C $linux stash pop"
 	fi
 	git -C "$tree" update-ref refs/saved "$series"
 }

@@ -50,10 +50,18 @@ static inline bool pti_exempt_bars_request(struct task_struct *child)
 	return pti_exempt_task(child) && __pti_exempt_bars(current);
 }
 
-/* Whether the caller must not have the PTRACE_MODE_* access @mode to @mm, which may be NULL. */
-static inline bool pti_exempt_denies(struct mm_struct *mm, unsigned int mode)
+/* The caller is about to give up its mm, but still has its files. It holds its task_lock(). */
+static inline void pti_exempt_exit(void)
 {
-	return pti_exempt_mm(mm) && __pti_exempt_denies(mode);
+	if (pti_exempt_mm(current->mm))
+		current->thread.pti_was_exempt = true;
+}
+
+/* Whether the caller must not have the PTRACE_MODE_* access @mode to @task, which it has locked. */
+static inline bool pti_exempt_denies(struct task_struct *task, unsigned int mode)
+{
+	return (pti_exempt_mm(task->mm) || task->thread.pti_was_exempt) &&
+	       __pti_exempt_denies(mode);
 }
 
 /* Whether @mm counts as not dumpable, whatever its flags say. */
@@ -74,7 +82,8 @@ static inline void pti_exempt_status(struct seq_file *m, struct task_struct *tas
 static inline void pti_exempt_fork(struct task_struct *child) { }
 static inline int pti_exempt_exec(struct linux_binprm *bprm) { return 0; }
 static inline bool pti_exempt_bars_request(struct task_struct *child) { return false; }
-static inline bool pti_exempt_denies(struct mm_struct *mm, unsigned int mode) { return false; }
+static inline void pti_exempt_exit(void) { }
+static inline bool pti_exempt_denies(struct task_struct *task, unsigned int mode) { return false; }
 static inline bool pti_exempt_ends_perf(void) { return false; }
 static inline bool pti_exempt_undumpable(struct mm_struct *mm) { return false; }
 

@@ -34,7 +34,7 @@
 	popq	%rax
 .endm
 
-/* KVM also calls these, for an interrupt that ended a guest's run. */
+/* KVM may call these too, for an interrupt that ended a guest's run. */
 .macro VECTOR_STUB name:req frame:req
 SYM_CODE_START(\name)
 	UNWIND_HINT_IRET_ENTRY offset=\frame

@@ -23,7 +23,7 @@
 #define PTI_CELL_SIZE		64
 #define PTI_HOP_SIZE		8
 
-#if defined(__ASSEMBLY__) && !defined(LINKER_SCRIPT)
+#if defined(__ASSEMBLER__) && !defined(LINKER_SCRIPT)
 
 /*
  * A template is code in .entry.text that runs only as a copy in the alias area.
@@ -53,7 +53,7 @@ SYM_DATA(\name, .quad \start, .Lend_\@ - \start, \jump)
 SYM_CODE_END(\stub)
 .endm
 
-#elif !defined(__ASSEMBLY__) && defined(CONFIG_LEAN_PTI)
+#elif !defined(__ASSEMBLER__) && defined(CONFIG_LEAN_PTI)
 
 #include <linux/types.h>
 
@@ -83,5 +83,5 @@ void pti_alias_publish(void);
 /* The direct map's address for one of the text or the data, or NULL if that is not in use */
 void *pti_alias_backing(unsigned long addr);
 
-#endif /* __ASSEMBLY__ */
+#endif /* __ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_ALIAS_H */

@@ -14,7 +14,7 @@
 #define PTI_CR3_USER_BITS	(PTI_CR3_USER_PGD | PTI_CR3_USER_PCID)
 
 /* The rest is not for modules, from which cpu_tlbstate is hidden. */
-#if defined(CONFIG_LEAN_PTI) && !defined(__ASSEMBLY__)
+#if defined(CONFIG_LEAN_PTI) && !defined(__ASSEMBLER__)
 
 #include <linux/bits.h>
 #include <linux/cpufeature.h>
@@ -29,7 +29,7 @@
 
 static __always_inline bool pti_has_user_pcid(void)
 {
-	return static_cpu_has(X86_FEATURE_PTI) && static_cpu_has(X86_FEATURE_PCID);
+	return cpu_feature_enabled(X86_FEATURE_PTI) && cpu_feature_enabled(X86_FEATURE_PCID);
 }
 
 /* The kPCID of the ASID in @cr3. The user's value differs only above the low byte. */
@@ -61,5 +61,5 @@ static inline void pti_flush_kpcid(void)
 	native_write_cr3(__native_read_cr3());
 }
 
-#endif /* CONFIG_LEAN_PTI && !__ASSEMBLY__ */
+#endif /* CONFIG_LEAN_PTI && !__ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_CR3_H */

@@ -2,7 +2,7 @@
 #ifndef _ASM_X86_PTI_EXTRA_CR3_H
 #define _ASM_X86_PTI_EXTRA_CR3_H
 
-#ifdef __ASSEMBLY__
+#ifdef __ASSEMBLER__
 
 #include <asm/alternative.h>
 #include <asm/cpufeatures.h>
@@ -16,7 +16,7 @@
 #endif
 .endm
 
-#else /* !__ASSEMBLY__: */
+#else /* !__ASSEMBLER__: */
 
 #include <linux/types.h>
 
@@ -24,5 +24,5 @@ struct pt_regs;
 
 bool do_syscall_64_extra_cr3(struct pt_regs *regs, int nr);
 
-#endif /* __ASSEMBLY__ */
+#endif /* __ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_EXTRA_CR3_H */

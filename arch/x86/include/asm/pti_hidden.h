@@ -17,7 +17,7 @@
 #define PTI_USER_IRET		PTI_TAILS
 #define PTI_SYSCALL32_IGNORE	(PTI_TAILS + 16)
 
-#if defined(__ASSEMBLY__) && !defined(LINKER_SCRIPT)
+#if defined(__ASSEMBLER__) && !defined(LINKER_SCRIPT)
 
 #include <linux/stringify.h>
 
@@ -52,7 +52,7 @@
 	movq	$PTI_USER_IRET, \reg
 .endm
 
-#elif !defined(__ASSEMBLY__)
+#elif !defined(__ASSEMBLER__)
 
 /* The address at which the CPU meets what is at @direct in the direct entry */
 #define pti_hidden_or(alias, direct)	(pti_hidden() ? (alias) : (unsigned long)(direct))
@@ -88,5 +88,5 @@ static __always_inline bool pti_hidden(void) { return false; }
 static inline bool pti_in_sysenter_stub(unsigned long ip) { return false; }
 #endif
 
-#endif /* __ASSEMBLY__ */
+#endif /* __ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_HIDDEN_H */

@@ -22,7 +22,7 @@
  */
 #define PTI_RANGE_MAX_PAGES	33
 
-#ifndef __ASSEMBLY__
+#ifndef __ASSEMBLER__
 
 #include <linux/bits.h>
 
@@ -48,5 +48,5 @@ static inline unsigned long pti_range_pages(const struct flush_tlb_info *f)
 	return (f->end - f->start + BIT(f->stride_shift) - 1) >> f->stride_shift;
 }
 
-#endif /* __ASSEMBLY__ */
+#endif /* __ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_RANGE_H */

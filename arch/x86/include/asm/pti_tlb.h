@@ -38,11 +38,11 @@ static __always_inline bool pti_switch_has_work(unsigned long cr3)
  */
 static __always_inline unsigned long pti_before_switch(unsigned long cr3)
 {
-	if (!static_cpu_has(X86_FEATURE_PTI))
+	if (!cpu_feature_enabled(X86_FEATURE_PTI))
 		return cr3;
 
 	/* The user bits are clear in @cr3, and to add them takes fewer instructions. */
-	if (!static_cpu_has(X86_FEATURE_PCID))
+	if (!cpu_feature_enabled(X86_FEATURE_PCID))
 		this_cpu_write(cpu_tlbstate.pti.user_cr3, cr3 + PTI_CR3_USER_PGD);
 	else if (!pti_switch_has_work(cr3))
 		this_cpu_write(cpu_tlbstate.pti.user_cr3, cr3 + PTI_CR3_USER_BITS);

@@ -10,7 +10,7 @@
  */
 #define PTI_SYSCALL_STUBS	(PTI_ALIAS_TEXT + 0x5000)
 
-#ifdef __ASSEMBLY__
+#ifdef __ASSEMBLER__
 
 /* For the SWITCH_TO_KERNEL_CR3 that a SYSCALL stub makes needless */
 #ifdef CONFIG_LEAN_PTI
@@ -19,7 +19,7 @@
 #define UNLESS_TRAMPOLINE
 #endif
 
-#else /* !__ASSEMBLY__: */
+#else /* !__ASSEMBLER__: */
 
 #include <linux/cpufeature.h>
 #include <linux/smp.h>
@@ -52,5 +52,5 @@ static inline unsigned long pti_lstar(void (*direct)(void)) { return (unsigned l
 static inline void pti_entry_install(void) { }
 #endif
 
-#endif /* __ASSEMBLY__ */
+#endif /* __ASSEMBLER__ */
 #endif /* _ASM_X86_PTI_TRAMPOLINE_H */

@@ -21,7 +21,7 @@
 /* @pgdp is to get an entry with _PAGE_USER, which only a PGD from pgd_alloc() has. */
 bool pti_exempt_pgd(pgd_t *pgdp)
 {
-	return pti_exempt_mm(pgd_page_get_mm(virt_to_page(pgdp)));
+	return pti_exempt_mm(virt_to_ptdesc(pgdp)->pt_mm);
 }
 
 /*

@@ -18,7 +18,9 @@
 bool __pti_exempt_bars(struct task_struct *tracer)
 {
 	/* Only capable() sees credentials that are overridden. */
-	return tracer == current ? !capable(CAP_SYS_RAWIO) : !has_capability(tracer, CAP_SYS_RAWIO);
+	if (tracer == current)
+		return !capable(CAP_SYS_RAWIO);
+	return !has_ns_capability(tracer, &init_user_ns, CAP_SYS_RAWIO);
 }
 
 /* PTRACE_MODE_READ is more than it says: through /proc/PID/fd it opens files for writing. */

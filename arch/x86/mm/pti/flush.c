@@ -21,6 +21,7 @@
  *
  * Under any policy, tlb.c flushes both whole above tlb_single_page_flush_ceiling.
  */
+#include <linux/lockdep.h>
 #include <linux/types.h>
 
 #include <asm/invpcid.h>
@@ -99,6 +100,7 @@ void __pti_flush_range(const struct flush_tlb_info *f)
 	enum pti_flush_policy now = pti_current_policy();
 	unsigned long pages = pti_range_pages(f);
 
+	lockdep_assert_irqs_disabled();
 	if (!pages)
 		return;
 

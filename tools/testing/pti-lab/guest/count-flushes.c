@@ -5,11 +5,12 @@
  *
  * It needs one CPU, PCID and INVPCID, the policy "auto" and the selftests' module.
  */
+#include <linux/futex.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -18,12 +19,21 @@
 
 #define NR_PAGES	100
 #define TRIES		5
+/* Shared pages are flushed once for each page table. */
+#define IN_ONE_TABLE	((void *)(1UL << 40))
 
 static const enum lab_event events[] = { LAB_INVLPGS, LAB_CR3_FLUSHING_WRITES, LAB_INVPCID_ALL };
 #define NR_EVENTS	(sizeof(events) / sizeof(*events))
 
-static char *area;
-static int file, to_partner[2], from_partner[2];
+static char *area, *shared;
+static int *done, to_partner[2], from_partner[2];
+
+static void *map(void *addr, int pages, int flags)
+{
+	addr = mmap(addr, pages * PAGE_SIZE, PROT_RW, flags | MAP_ANONYMOUS, -1, 0);
+	must(addr != MAP_FAILED, "mmap");
+	return addr;
+}
 
 static void drop(int first, int pages)
 {
@@ -37,16 +47,33 @@ static void round_trip(void)
 	must(write(to_partner[1], &byte, 1) == 1 && read(from_partner[0], &byte, 1) == 1, "a pipe");
 }
 
-/* It has the higher priority, so that it runs before the exit of the call that wakes it. */
-static void start_partner(void)
+/* The child has the higher priority, so it runs before the exit of a call that wakes it. */
+static pid_t fork_urgent(void)
 {
 	struct sched_param urgent = { 1 };
+	pid_t pid = fork();
+
+	must(!pid || !sched_setscheduler(pid, SCHED_FIFO, &urgent), "sched_setscheduler");
+	return pid;
+}
+
+static void start_sleeper(void)
+{
+	done = map(NULL, 1, MAP_SHARED);
+	if (fork_urgent())
+		return;
+	while (syscall(SYS_futex, done, FUTEX_WAIT, 0, NULL) == 0)
+		;
+	_exit(0);
+}
+
+static void start_partner(void)
+{
 	char byte;
 
 	must(!pipe(to_partner) && !pipe(from_partner), "pipe");
-	if (fork())
+	if (fork_urgent())
 		return;
-	must(!sched_setscheduler(0, SCHED_FIFO, &urgent), "sched_setscheduler");
 	close(to_partner[1]);
 	while (read(to_partner[0], &byte, 1) == 1 && write(from_partner[1], &byte, 1) == 1)
 		;
@@ -56,11 +83,16 @@ static void start_partner(void)
 static void nothing(void)	{ }
 static void drop_8(void)	{ drop(1, 8); }
 static void drop_9(void)	{ drop(1, 9); }
-/* The first page is a VMA of its own, so this queues a range and then flushes all. */
-static void drop_all(void)	{ drop(0, NR_PAGES); }
+static void fill_shared(void)	{ memset(shared, 1, NR_PAGES * PAGE_SIZE); }
 static void kernel_page(void)	{ must(!write_text(MODULE_DEBUGFS "vmalloc", "1"), "remap"); }
 static void kernel_range(void)	{ must(!write_text(MODULE_DEBUGFS "vmalloc", "64"), "remap"); }
 static void global_page(void)	{ must(read_text(MODULE_DEBUGFS "stale_pte"), "stale_pte"); }
+
+/* The first page is a VMA of its own, so this queues a range and then flushes all. */
+static void drop_all(void)
+{
+	must(!madvise(shared, NR_PAGES * PAGE_SIZE, MADV_REMOVE), "madvise");
+}
 
 static void map_zero_page(void)
 {
@@ -68,13 +100,12 @@ static void map_zero_page(void)
 	must(!__atomic_load_n(area, __ATOMIC_RELAXED), "a dropped page");
 }
 
-/* One call wakes the partner, and copies the zero page to store its new offset there. */
+/* One call copies the zero page to store a word there, and then wakes the sleeper. */
 static void flush_and_switch(void)
 {
-	char byte;
+	int store = FUTEX_OP(FUTEX_OP_SET, 1, FUTEX_OP_CMP_EQ, 1);
 
-	must(sendfile(to_partner[1], file, (off_t *)area, 1) == 1, "sendfile");
-	must(read(from_partner[0], &byte, 1) == 1, "a pipe");
+	must(syscall(SYS_futex, done, FUTEX_WAKE_OP, 1, 0, area, store) == 1, "futex");
 }
 
 /* The least of a few tries is one that nothing else fell into. */
@@ -106,22 +137,24 @@ static void measure(const char *name, void (*prepare)(void), void (*run)(void), 
 
 int main(void)
 {
+	start_sleeper();
 	start_partner();
-	file = memfd_create("byte", 0);
-	must(!ftruncate(file, 1), "a file");
-	area = mmap(NULL, NR_PAGES * PAGE_SIZE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	must(area != MAP_FAILED && !madvise(area, PAGE_SIZE, MADV_DONTDUMP), "mmap");
+	area = map(NULL, NR_PAGES, MAP_PRIVATE);
+	shared = map(IN_ONE_TABLE, NR_PAGES, MAP_SHARED | MAP_FIXED_NOREPLACE);
+	map(shared, 1, MAP_SHARED | MAP_FIXED);
 
 	measure("8 pages", nothing, drop_8, "kpcids_flushed");
 	measure("9 pages", nothing, drop_9, "kpcids_flushed");
-	measure("a page and then all", nothing, drop_all, "widened_by_full_flush");
+	measure("a page and then all", fill_shared, drop_all, "widened_by_full_flush");
 	measure("a switch before the exit", map_zero_page, flush_and_switch, "flushes_resumed");
 	measure("a switch after a kernel flush", kernel_page, round_trip, "kpcids_refreshed");
 	measure("a later switch", nothing, round_trip, "kpcids_refreshed");
 	measure("a Global kernel page", nothing, global_page, "kernel_global_ranges");
 	measure("a later kernel range", nothing, kernel_range, "kernel_ranges");
 
-	/* The library's exit handler waits until the partner is gone. */
+	/* The library's exit handler waits until both are gone. */
 	close(to_partner[1]);
+	*done = 1;
+	syscall(SYS_futex, done, FUTEX_WAKE, 1);
 	return 0;
 }

@@ -24,12 +24,13 @@
 
 /* Send the string that follows to ttyS2. With no IDT, UD2 is a triple fault. */
 static const unsigned char payload[] = {
-	0x48, 0x8d, 0x35, 0x0c, 0, 0, 0,	/*    lea 12(%rip), %rsi */
+	0x48, 0x8d, 0x35, 0x13, 0, 0, 0,	/*    lea 19(%rip), %rsi */
 	0x66, 0xba, 0xe8, 0x03,			/*    mov $0x3e8, %dx */
 	0xac,					/* 1: lodsb */
 	0xee,					/*    out %al, %dx */
 	0x84, 0xc0,				/*    test %al, %al */
 	0x75, 0xfa,				/*    jnz 1b */
+	0x0f, 0x01, 0x1d, 0, 0x08, 0, 0,	/*    lidt 0x800(%rip), which is zero */
 	0x0f, 0x0b,				/*    ud2 */
 };
 

@@ -24,12 +24,13 @@ static void probe(const char *what, uint64_t address)
 
 int main(void)
 {
+	/* Where there is a pcpu_hot, it starts with the current task. */
+	uint64_t current = kernel_symbol("current_task") ?: kernel_symbol("pcpu_hot");
 	uint64_t per_cpu, task;
 
 	pin_to_cpu(0);
-	/* pcpu_hot starts with the current task. */
 	if (!kernel_read(kernel_symbol("__per_cpu_offset"), &per_cpu, sizeof(per_cpu)) ||
-	    !kernel_read(per_cpu + kernel_symbol("pcpu_hot"), &task, sizeof(task)))
+	    !kernel_read(per_cpu + current, &task, sizeof(task)))
 		errx(1, "cannot read kernel memory");
 
 	probe("the entry text", kernel_symbol("entry_SYSCALL_64"));

@@ -3,9 +3,12 @@
 
 from pathlib import Path
 
+from . import base
+
 LAB = Path(__file__).resolve().parent.parent
-TOP = LAB.parents[2]
-BUILD = TOP / "build"
+TOP = base.TOP
+BASE = base.named()
+BUILD = BASE.build
 
 
 class LabError(Exception):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from . import (
+    BASE,
     BUILD,
     LAB,
     TOP,
@@ -22,6 +23,7 @@ from . import (
     mechanical,
     metal,
     order,
+    share,
 )
 from . import mutants as chosen_mutants
 from .bench import report
@@ -65,6 +67,24 @@ def chosen_timeout() -> int:
     return int(text)
 
 
+def chosen_image() -> Path | None:
+    if not option("IMAGE"):
+        return None
+    if option("KERNEL"):
+        raise LabError(f"IMAGE={option('IMAGE')} is a kernel already; leave KERNEL= out")
+    image = Path(option("IMAGE")).expanduser()
+    share.check_image(image)
+    return image.resolve()
+
+
+def chosen_folder() -> Path | None:
+    if not option("SHARE"):
+        return None
+    folder = Path(option("SHARE")).expanduser()
+    share.files_in(folder)
+    return folder
+
+
 def chosen_jobs(jobs: list[Named]) -> list[Named]:
     """Each word of ONLY= must match, so that a typing error cannot pass for a test."""
     if not jobs:
@@ -85,14 +105,22 @@ def check_options() -> int:
     """Check the options, before anything is built."""
     chosen_machine()
     chosen_timeout()
+    chosen_image()
+    chosen_folder()
     return 0
 
 
 def boot() -> int:
     """Boot a guest with a shell, or run CMD in it and exit with its status."""
-    machine = chosen_machine()
+    machine, image, folder = chosen_machine(), chosen_image(), chosen_folder()
     with claim(LOGS / "boot") as logs:
-        transcript = guest.boot(machine, option("CMD") or None, logs, chosen_timeout(), echo=True)
+        transcript = guest.boot(
+            *(machine, option("CMD") or None, logs, chosen_timeout()),
+            echo=True,
+            image=image,
+            needs=["no-modules"] if image else [],
+            shared=folder,
+        )
     want, got = cpus()[machine.cpu].flags, transcript.cpu_flags()
     if got not in (want, None):
         print(f"warning: CPU={machine.cpu} should be '{want}', but was '{got}'", file=sys.stderr)
@@ -194,8 +222,8 @@ def bench(*, update_manual: bool = False) -> int:
 
 
 def figures() -> int:
-    """The same, and put the results into the manual."""
-    return bench(update_manual=True)
+    """The same, and put the results into the manual, which has those of the default base."""
+    return bench(update_manual=len(BASE.lineage) == 1)
 
 
 def main() -> int:

@@ -14,9 +14,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD, LAB
+from . import BUILD, LAB, share
 from .machine import (
-    KERNELS,
     Machine,
     dimm_options,
     firmware_options,
@@ -28,7 +27,7 @@ from .machine import (
 # Archives in build/ that a guest may need beside its own
 EXTRAS = ("programs", "stress", "perf")
 EFER_LMA = 1 << 10
-MODULES = (BUILD / "test_lean_pti.ko", BUILD / "foreign.ko")
+MODULES = ("test_lean_pti.ko", "foreign.ko")
 PORTS = ("console", "output", "status")
 POLL_SECONDS = 0.2
 
@@ -57,7 +56,7 @@ class Transcript:
         return (int(found[1]), int(found[2])) if found else None
 
 
-def write_initramfs(folder: Path, files: dict[str, bytes], extras: list[Path]) -> Path:
+def write_initramfs(folder: Path, files: dict[str, bytes], archives: list[Path]) -> Path:
     """The kernel unpacks archives that follow each other, so append one with `files` in /lab."""
     image = folder / "initramfs"
     (folder / "lab").mkdir()
@@ -66,7 +65,7 @@ def write_initramfs(folder: Path, files: dict[str, bytes], extras: list[Path]) -
         (folder / "lab" / name).chmod(0o755)
         os.utime(folder / "lab" / name, (0, 0))
     with image.open("wb", buffering=0) as archive:
-        for part in (BUILD / "initramfs.cpio", *extras):
+        for part in archives:
             archive.write(part.read_bytes())
         cpio = ["cpio", "-o", "-H", "newc", "-R", "0:0", "--reproducible", "--quiet"]
         names = "".join(f"lab/{name}\n" for name in files).encode()
@@ -74,8 +73,8 @@ def write_initramfs(folder: Path, files: dict[str, bytes], extras: list[Path]) -
     return image
 
 
-def lab_files(machine: Machine, command: str | None) -> dict[str, bytes]:
-    paths = [*sorted(LAB.glob("guest/scripts/*")), *(MODULES * (machine.kernel == "default"))]
+def lab_files(modules: list[Path], command: str | None) -> dict[str, bytes]:
+    paths = [*sorted(LAB.glob("guest/scripts/*")), *modules]
     files = {path.name: path.read_bytes() for path in paths}
     return files if command is None else files | {"command": os.fsencode(command) + b"\n"}
 
@@ -177,15 +176,21 @@ def boot(
     image: Path | None = None,
     needs: Collection[str] = (),
     stop: Callable[[Transcript], bool] | None = None,
+    shared: Path | None = None,
 ) -> Transcript:
     """Run `command` in a new guest, or a shell on this terminal if it is None.
 
-    `image` is another kernel. `needs` can have any of EXTRAS, "restarts" and "dimm".
+    `image` is another kernel. `needs` can have any of EXTRAS, "restarts", "dimm" and
+    "no-modules". The guest gets a copy of the folder `shared`.
     """
+    has_modules = machine.kernel == "default" and "no-modules" not in needs
+    modules = [machine.build / name for name in MODULES if has_modules]
     with tempfile.TemporaryDirectory() as name:
-        folder, kernel = Path(name), image or KERNELS[machine.kernel]
-        extras = [BUILD / f"{extra}.cpio" for extra in EXTRAS if extra in needs]
-        initramfs = write_initramfs(folder, lab_files(machine, command), extras)
+        folder, kernel = Path(name), image or machine.image
+        archives = [machine.build / "initramfs.cpio"]
+        archives += [BUILD / f"{extra}.cpio" for extra in EXTRAS if extra in needs]
+        archives += [share.pack(shared, folder)] if shared else []
+        initramfs = write_initramfs(folder, lab_files(modules, command), archives)
         cmdline = machine.cmdline() + (" quiet" if command is None else "")
         options = [
             *kernel_options(machine, kernel, initramfs, cmdline),

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD, LAB, LabError, datafile
+from . import BASE, BUILD, LAB, LabError, base, datafile
 
 PTI_MODES = ("on", "off", "auto", "nopcid")
 ACCELS = {
@@ -20,13 +20,10 @@ ACCELS = {
     ),
     "kvm": ("-accel", "kvm"),
 }
-KERNELS = {
-    "default": BUILD / "bzImage",
-    "debug": BUILD / "debug/bzImage",
-    "stock": BUILD / "stock/bzImage",
-    "virt": BUILD / "virt/bzImage",
-}
+KERNELS = ("default", "debug", "stock", "virt")
 FIRMWARES = ("bios", "uefi", "xen")
+# QEMU's own tarball has the BIOS. Debian ships it in packages instead.
+BIOS_FOLDERS = (BUILD / "firmware", Path("/usr/share/qemu"), Path("/usr/share/seabios"))
 OVMF = Path("/usr/share/OVMF")
 # On a busy host the timer can miss the kernel's check of it, which then panics.
 BASE_CMDLINE = "console=ttyS0 no_timer_check panic=-1 oops=panic panic_on_warn=1"
@@ -62,18 +59,32 @@ class Machine:
     memory: str = "768M"
     properties: str = ""
     firmware: str = "bios"
+    base: str = BASE.name
 
     def __post_init__(self) -> None:
         datafile.one_of("KERNEL", self.kernel, KERNELS)
         datafile.one_of("CPU", self.cpu, cpus())
         datafile.one_of("ACCEL", self.accel, ACCELS)
         datafile.one_of("firmware", self.firmware, FIRMWARES)
+        datafile.one_of("base", self.base, base.NAMES)
         if self.pti:
             datafile.one_of("PTI", self.pti, PTI_MODES)
 
+    @property
+    def build(self) -> Path:
+        return BUILD if self.base == BASE.name else base.named(self.base).build
+
+    @property
+    def image(self) -> Path:
+        return self.build / ("" if self.kernel == "default" else self.kernel) / "bzImage"
+
+    def topology(self) -> str:
+        """The debug kernel has two fake nodes, and warns if they split a socket."""
+        return f"{self.smp},threads={self.threads}" + (",cores=1" * (self.kernel == "debug"))
+
     def cmdline(self) -> str:
-        base = BASE_CMDLINE + (" numa=fake=2" if self.kernel == "debug" else "")
-        return " ".join(filter(None, [base, self.pti and f"pti={self.pti}", self.append]))
+        fixed = BASE_CMDLINE + (" numa=fake=2" if self.kernel == "debug" else "")
+        return " ".join(filter(None, [fixed, self.pti and f"pti={self.pti}", self.append]))
 
 
 def qemu_binary() -> str:
@@ -92,10 +103,10 @@ def qemu_command(machine: Machine) -> list[str]:
     """QEMU's command line, less the serial ports and what it boots."""
     cpu = ",".join(filter(None, [cpus()[machine.cpu].model, machine.properties]))
     return [
-        *(qemu_binary(), "-L", "/usr/share/qemu", "-L", "/usr/share/seabios"),
+        *(qemu_binary(), *(word for folder in BIOS_FOLDERS for word in ("-L", str(folder)))),
         *("-machine", "pc", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
         *(*ACCELS[machine.accel], "-cpu", cpu, "-m", machine.memory),
-        *("-smp", f"{machine.smp},threads={machine.threads}"),
+        *("-smp", machine.topology()),
     ]
 
 
@@ -105,8 +116,8 @@ def firmware_options(machine: Machine, folder: Path) -> list[str]:
         return []
     variables = folder / "variables.fd"
     if not variables.exists():
-        shutil.copyfile(OVMF / "OVMF_VARS.fd", variables)
-    return drive(OVMF / "OVMF_CODE.fd", "if=pflash,readonly=on") + drive(variables, "if=pflash")
+        shutil.copyfile(OVMF / "OVMF_VARS_4M.fd", variables)
+    return drive(OVMF / "OVMF_CODE_4M.fd", "if=pflash,readonly=on") + drive(variables, "if=pflash")
 
 
 def drive(path: Path, how: str = "if=virtio") -> list[str]:

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from . import LAB, LabError, datafile, guest, steps
+from . import LAB, LabError, base, datafile, guest, steps
 from .guest import Transcript
 from .machine import Machine, cpus
 from .results import Result, check, guest_trouble
@@ -216,6 +216,8 @@ def load(folder: Path = FOLDER, kinds: tuple[str, ...] = ("quick", "full")) -> M
     matrix = Matrix([], [], [], names.get("modes", {}))
     for kind, cells in zip(kinds, (matrix.cells, matrix.full_cells), strict=False):
         for number, table in enumerate(read(f"{kind}.toml", ["run"], [])["run"], 1):
+            if "base" in table and base.IS_CHOSEN:
+                continue
             cells += load_cells(table, f"{kind}.toml: run {number}", catalogue, matrix.modes)
         if not cells:
             raise LabError(f"{kind}.toml has no run")

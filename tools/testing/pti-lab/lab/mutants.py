@@ -24,9 +24,8 @@ class Mutant:
     # None if the build must stop
     cell: Cell | None
     killed_by: list[str]
-    # What must not notice, to show what the kill depends on: another job, and results of its own
+    # What must not notice, to show what the kill depends on
     control: Cell | None = None
-    spares: str = ""
 
     def mutated(self) -> str:
         text = source(self.file)
@@ -44,10 +43,6 @@ class Mutant:
         kills = (each for each in found for way in self.killed_by if fnmatchcase(each, way))
         return next(kills, None)
 
-    def is_settled(self, so_far: list[Result]) -> bool:
-        """The tests that it must spare may come after the kill."""
-        return bool(self.kill(so_far)) and not self.spares
-
     def verdict(self, results: list[Result]) -> Result:
         if kill := self.kill(results):
             return Result("killed", "pass", kill)
@@ -60,15 +55,13 @@ def load(path: Path, plan: Matrix) -> list[Mutant]:
     for name, table in datafile.load(path).items():
         where = f"{path.name}: {name}"
         required = ["file", "old", "new", "killed_by"]
-        datafile.check_keys(table, where, required, ["job", "survives", "spares"])
+        datafile.check_keys(table, where, required, ["job", "survives"])
         cell, control = (
             plan.cell(table[key], where) if key in table else None for key in ("job", "survives")
         )
         keys = {key: table[key] for key in required}
         keys["killed_by"] = datafile.as_list(table["killed_by"])
-        mutants.append(
-            Mutant(name, **keys, cell=cell, control=control, spares=table.get("spares", ""))
-        )
+        mutants.append(Mutant(name, **keys, cell=cell, control=control))
     return mutants
 
 
@@ -80,11 +73,8 @@ def try_mutant(mutant: Mutant, shop: Workshop, logs: Path) -> list[Result]:
     image = shop.build(mutant.file, mutant.mutated(), mutant.cell.machine.kernel)
     if not image:
         raise LabError("it builds into the unchanged kernel")
-    results = shop.run(mutant.cell, image, logs, mutant.is_settled)
+    results = shop.run(mutant.cell, image, logs, lambda so_far: bool(mutant.kill(so_far)))
     verdicts = [mutant.verdict(results)]
-    if mutant.spares:
-        outcomes = {each.outcome for each in results if fnmatchcase(each.name, mutant.spares)}
-        verdicts.append(check(f"spares {mutant.spares}", outcomes == {"pass"}, "it does not"))
     if mutant.control:
         noticed = failures(shop.run(mutant.control, image, logs))
         verdicts.append(check(f"survives {mutant.control.name}", not noticed, "; ".join(noticed)))

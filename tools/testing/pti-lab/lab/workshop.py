@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import BUILD, TOP, LabError
-from .machine import KERNELS
+from .machine import Machine
 from .matrix import Cell, Matrix
 from .results import Result
 
@@ -63,7 +63,7 @@ class Workshop:
         if done.returncode:
             raise BuildError(f"it does not build:\n{done.stderr}")
         image = Path(done.stdout.strip())
-        return None if filecmp.cmp(image, KERNELS[kernel], shallow=False) else image
+        return None if filecmp.cmp(image, Machine(kernel).image, shallow=False) else image
 
     def build_errors(self, file: str, text: str) -> list[str]:
         """What stops the build, with its check of stock's code."""

@@ -16,6 +16,7 @@ FLAGS = ["nopti", "nopcid", "noinvpcid"]
 NAMES = [*WORDS, *FLAGS, "clearcpuid"]
 
 FEATURES = ["pcid", "invpcid", "145", "+0298", "14", "pcid2", "", "x" * 120]
+VECTORS = ["no_user_kernel", "no_user_user", "no_cross_thread", "nosmt", "no_user_kernels", ""]
 NUMBERS = ["0{}", "+{}", "+00{}", "-{}", "++{}", "0x{}", "{}0", "{}.", '"{}\n"', '"{}\n\n"']
 # Those from 2**32 and 2**64 on would be valid if they wrapped round.
 NUMBERS += ['" {}"', "9", "+", str(2**32 + 1), str(2**64 + 1), "0" * 30 + "{}"]
@@ -37,6 +38,8 @@ def parameter(rng, name):
     value = rng.choice(WORDS.get(name, ["1", "off"]))
     if name == "clearcpuid":
         value = ",".join(rng.choices(FEATURES, k=rng.randint(1, 3)))
+    elif name == "mitigations" and rng.random() < 0.5:
+        value = ",".join([rng.choice([value, ""]), *rng.choices(VECTORS, k=rng.randint(1, 3))])
     elif name == "pti_extra_cr3" and rng.random() < 0.7:
         value = rng.choice(NUMBERS).format(value)
     name = "".join(rng.choice("_-") if each == "_" else each for each in name)

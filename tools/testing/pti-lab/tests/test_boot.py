@@ -3,14 +3,17 @@
 
 import os
 import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
-from lab import LAB, TOP
+from lab import BUILD, LAB, TOP, share
 from lab.machine import Machine, qemu_command
 
 
 def environment(**options):
     kept = ("PATH", "HOME", "QEMU", "XDG_CACHE_HOME", "LEAN_PTI_CACHE")
+    kept += ("BASE", "LINUX_SRC", "QEMU_SRC")
     return {name: os.environ[name] for name in kept if name in os.environ} | options
 
 
@@ -43,7 +46,7 @@ class Boot(unittest.TestCase):
             with self.subTest(message):
                 done = boot(**options)
                 self.assertEqual(done.returncode, 125)
-                self.assertRegex(done.stderr, f"{message}.*build/logs/boot[.0-9]*/")
+                self.assertRegex(done.stderr, f"{message}.*build/.*logs/boot[.0-9]*/")
 
     def test_kvm_only_when_asked(self):
         self.assertNotIn("kvm", qemu_command(Machine()))
@@ -57,6 +60,9 @@ class Boot(unittest.TestCase):
             ("ACCEL=xen", "tcg"),
             ("TIMEOUT=soon", "seconds"),
             ("QEMU=/nowhere", "leave it out"),
+            ("IMAGE=/nowhere", "not a file"),
+            ("IMAGE=README.md", "no bzImage"),
+            ("SHARE=README.md", "not a folder"),
         ):
             with self.subTest(option):
                 argv = ["make", "boot", option]
@@ -64,3 +70,38 @@ class Boot(unittest.TestCase):
                     argv, cwd=TOP, env=environment(), capture_output=True, text=True
                 )
                 self.assertRegex(done.stderr, f"^error: {option} .*{advice}.*\nmake: [^\n]*\n$")
+
+
+class OwnKernelAndFiles(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="a, $b ")))
+
+    def test_the_guest_has_a_copy(self):
+        script = self.folder / "sub folder/new\nline"
+        script.parent.mkdir()
+        script.write_text("#!/bin/sh\necho ran\n")
+        script.chmod(0o755)
+        (self.folder / "link").symlink_to(TOP / "README.md")
+        (self.folder / "bzImage").write_bytes((BUILD / "debug/bzImage").read_bytes())
+        done = boot(
+            IMAGE=str(self.folder / "bzImage"),
+            SHARE=str(self.folder),
+            CMD="/share/sub*/*; [ -e /share/link ] || ls /proc/lockdep; rm -r /share/*",
+        )
+        self.assertEqual((done.stdout, done.returncode), ("ran\n/proc/lockdep\n", 0), done.stderr)
+        self.assertTrue(script.exists())
+
+    def test_a_folder_fits_up_to_the_limit(self):
+        with (self.folder / "big").open("wb") as file:
+            file.truncate((share.MAX_MIB << 20) - 1)
+        done = boot(SHARE=str(self.folder), CMD="stat -c %s /share/big")
+        self.assertEqual(done.stdout, f"{(share.MAX_MIB << 20) - 1}\n", done.stderr)
+
+        (self.folder / "empty").touch()
+        done = boot(SHARE=str(self.folder), CMD="true")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(f"SHARE={self.folder} is too large for the guest", done.stderr)
+
+    def test_only_one_kernel(self):
+        done = boot(IMAGE=str(BUILD / "bzImage"), KERNEL="debug", CMD="true")
+        self.assertIn("leave KERNEL= out", done.stderr)

@@ -6,6 +6,7 @@ ones are booted, which also checks what this file adds to those parsers.
 """
 
 import ctypes
+import itertools
 import json
 import os
 import random
@@ -15,7 +16,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from lab import BUILD, LAB, TOP, guest
+from lab import BASE, BUILD, LAB, TOP, guest
 from lab.machine import Machine
 from lab.results import guest_trouble
 
@@ -24,9 +25,10 @@ from .spellings import FLAGS, NAMES, WORDS
 
 SHIMS = LAB / "tests/shims"
 PTICTL = TOP / "tools/arch/x86/ptictl"
-SELFTESTS = TOP / "tools/testing/selftests/x86/pti"
+SELFTESTS = BUILD / "linux/tools/testing/selftests/x86/pti"
 PARSERS = ["lib/cmdline.c", "lib/ctype.c", "lib/kstrtox.c", "arch/x86/lib/cmdline.c"]
 FEATURES = {"nopcid": (b"pcid", 4 * 32 + 17), "noinvpcid": (b"invpcid", 9 * 32 + 10)}
+VECTORS = b"no_user_kernel no_user_user no_guest_host no_guest_guest no_cross_thread".split()
 BOOTCONFIG = b'kernel.pti = "on"\n# Parameters from bootloader:\n# '
 # A value can have a newline in it.
 REFUSAL = re.compile(r"x86/pti: (\w+)=(?:(?!x86/pti: ).)*? ignored: not ", re.DOTALL)
@@ -48,6 +50,14 @@ def reader(path, *arguments):
     return lambda *files_and_lean: describe(*files_and_lean).decode()
 
 
+def drops_user_kernel(value):
+    """As mitigations_parse_cmdline() reads attack vectors"""
+    general = re.match(rb"auto,nosmt|auto|off|", value)[0]
+    first, *vectors = value.removeprefix(general).split(b",")
+    known = itertools.takewhile(VECTORS.__contains__, () if first else vectors)
+    return general == b"off" or b"no_user_kernel" in known
+
+
 class Kernel:
     """The kernel's parsers from build/linux, and what its handlers do with their results."""
 
@@ -58,9 +68,10 @@ class Kernel:
             for header in re.findall(r"#include <(.*)>", source.read_text()):
                 (folder / header).parent.mkdir(exist_ok=True)
                 (folder / header).touch()
-        # The C library needs the first to be real, and the parsers the second.
+        # The C library needs the first to be real, and the parsers the others.
         (folder / "linux/errno.h").unlink()
-        (folder / "linux/ctype.h").write_text((linux / "include/linux/ctype.h").read_text())
+        for header in ("linux/args.h", "linux/ctype.h"):
+            (folder / header).write_text((linux / "include" / header).read_text())
         self.lib = library(
             *(folder / "kernel.so", ["next_arg", "kstrtouint", "cmdline_find_option"]),
             *("-DEXPORT_SYMBOL(name)=", "-DIS_ENABLED(option)=0"),
@@ -101,7 +112,9 @@ class Kernel:
         cleared = self.cleared(line)
         off = {flag: not cleared.isdisjoint(names) for flag, names in FEATURES.items()}
         for name, value in self.parameters(line):
-            if name in WORDS:
+            if name == "mitigations" and "6.18" in BASE.lineage:
+                asks[name] = "off" if drops_user_kernel(value or b"") else asks[name]
+            elif name in WORDS:
                 asks[name] = self.valid(name, value, lean) or asks[name]
             elif name == "nopti":
                 asks["pti"] = "off"
@@ -119,7 +132,7 @@ class Readers(unittest.TestCase):
         cls.ptictl = staticmethod(
             reader(
                 *(folder / "ptictl.so", f"-I{PTICTL}", SHIMS / "ptictl_request.c"),
-                "-Wl,--wrap=read_text",
+                *("-Wl,--wrap=read_text", f'-DRELEASE="{BASE.name}.0"'),
                 *(PTICTL / name for name in ("cmdline.c", "json.c", "request.c", "util.c")),
             )
         )

@@ -141,4 +141,5 @@ class RealMatrix(unittest.TestCase):
         for plan, folder in ((PLAN, "matrix"), (distro.load(), "distro")):
             text = (TOP / "tools/testing/pti-lab" / folder / "steps.toml").read_text()
             run = {step.name for cell in plan.cells + plan.full_cells for step in cell.steps}
-            self.assertEqual(set(re.findall(r"^\[check\.(.*)\]", text, re.MULTILINE)) - run, set())
+            checks = set(re.findall(r"^\[check\.([\w-]+)\]", text, re.MULTILINE))
+            self.assertEqual(checks - run, set())

@@ -54,11 +54,6 @@ class Verdicts(unittest.TestCase):
         self.assertRegex(verdict(either), "^pass killed: right")
         self.assertRegex(verdict(either, mutated=hangs), "^pass killed: guest")
 
-    def test_job_stops_at_the_kill_unless_tests_must_be_spared(self):
-        self.assertFalse(MUTANT.is_settled(PASS))
-        self.assertTrue(MUTANT.is_settled(KILL))
-        self.assertFalse(dataclasses.replace(MUTANT, spares="later").is_settled(KILL))
-
     def test_failing_baseline_is_an_error(self):
         self.assertRegex(verdict(unchanged=KILL), "^fail error.*fails without it")
 
@@ -84,12 +79,6 @@ class Verdicts(unittest.TestCase):
         controlled = dataclasses.replace(MUTANT, control=MUTANT.cell)
         self.assertRegex(verdict(controlled), "^pass")
         self.assertRegex(verdict(controlled, control=KILL), f"^fail survives {MUTANT.cell.name}")
-
-    def test_what_it_spares_must_pass(self):
-        careful = dataclasses.replace(MUTANT, spares="other")
-        self.assertRegex(verdict(careful, mutated=[*KILL, Result("other", "pass")]), "^pass")
-        self.assertRegex(verdict(careful, mutated=[*KILL, Result("other", "fail")]), "^fail spares")
-        self.assertRegex(verdict(careful), "^fail spares")
 
     def test_a_hang_is_cut_short(self):
         plan = mock.Mock(**{"run.return_value": PASS})

@@ -6,7 +6,7 @@ import re
 import unittest
 from collections import namedtuple
 
-from lab import LAB, guest
+from lab import BASE, LAB, guest
 from lab.bench import model, setups
 from lab.machine import Machine
 from lab.results import guest_trouble
@@ -162,7 +162,8 @@ class Tuning(Guest):
         for name in ("status", "audit", "set-json", "stat", "hist", "bench", "same"):
             machine = self.json(name)["machine"]
             self.assertEqual(machine["cmdline"], self.machine.cmdline())
-            self.assertRegex(f"{machine['kernel']} {machine['cpu']}", r"^6\.12\.\d+ .*Haswell")
+            self.assertRegex(machine["kernel"], rf"^{re.escape(BASE.name)}\.\d+$")
+            self.assertIn("Haswell", machine["cpu"])
             self.assertRegex(machine["microcode"], "^0x")
             self.assertEqual(
                 [machine[key] for key in ("hypervisor", "governor", "audit_rules", "test_cpu")],
@@ -255,7 +256,11 @@ class Tuning(Guest):
         entries |= dict.fromkeys(["gtod-int80", "gtod-sysenter", "gtod-syscall", "gtod-native"], 1)
         entries |= dict.fromkeys(["gtod-vsyscall", "lseek", "getppid+64", "fault", "dontneed1"], 1)
         for name, count in entries.items():
-            self.assertEqual(timings[name]["events"]["cr3-noflush-write"], 2 * count, name)
+            writes = timings[name]["events"]["cr3-noflush-write"]
+            # The scheduler decides whether a helper's wait for the next batch starts in this one.
+            helper = name in ("gtod-int80", "gtod-sysenter", "gtod-vdso32")
+            slack = 2 / timings[name]["batch"] if helper else 0
+            self.assertAlmostEqual(writes, 2 * count, delta=slack, msg=name)
         for name, pages in (("flush1", 2), ("flush33", 66), ("flush64", 0), ("dontneed10", 10)):
             self.assertEqual(timings[name]["events"]["invlpg"], pages, name)
             self.assertEqual(timings[name]["events"]["invpcid-address"], pages, name)

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from lab import LAB
+from lab import BASE, LAB
 from lab.machine import Machine
 
 from . import test_ptictl_guest as guests
@@ -145,8 +145,21 @@ class OtherKernels(unittest.TestCase):
         self.assertNotIn("invpcid-off", advice)
 
 
-class ThisKernel(guests.Guest):
+class AttackVectors(guests.Guest):
     machine = Machine(append="mitigations=auto,no_user_kernel")
+    commands = {"status": "ptictl status --json"}
+
+    def test_they_count_where_the_kernel_has_them(self):
+        if "6.18" in BASE.lineage:
+            self.assertEqual(self.setting("pti"), "off: mitigations= turns it off")
+            self.assertNotIn("ignored", self.advice())
+        else:
+            self.assertEqual(self.setting("pti"), "on: the CPU has Meltdown")
+            self.assertIn(f"{self.machine.append} has no effect", self.advice()["ignored"])
+
+
+class ThisKernel(guests.Guest):
+    machine = Machine()
     commands = {
         "status": "ptictl status --json",
         "user": f"{guests.NOBODY} 'ptictl status --json'",
@@ -155,10 +168,6 @@ class ThisKernel(guests.Guest):
         "other-line": """echo pti_global=text pti_entry=trampoline pti_exempt=on >/tmp/line
             mount -o bind /tmp/line /proc/cmdline; ptictl status --json""",
     }
-
-    def test_it_has_no_attack_vectors(self):
-        self.assertEqual(self.setting("pti"), "on: the CPU has Meltdown")
-        self.assertIn("mitigations=auto,no_user_kernel has no effect", self.advice()["ignored"])
 
     def test_any_user_gets_every_setting(self):
         for row in ("pti", "flush", "global", "user_global", "entry", "exempt"):

@@ -6,7 +6,10 @@ import random
 import subprocess
 import unittest
 
-from lab import BUILD
+from lab import BASE, BUILD
+
+# From 6.18 on, mitigations= decides only for pti=auto, and nothing takes its "off" back.
+HAS_VECTORS = "6.18" in BASE.lineage
 
 CPUS = {
     "haswell": "meltdown pge pcid invpcid",
@@ -43,7 +46,7 @@ def decide(line, cpu="haswell"):
 def expected(asks, cpu):
     """The manual's rules, for the last value of each parameter"""
     has, pti, entry = CPUS[cpu].split(), asks.get("pti", "auto"), asks.get("pti_entry", "direct")
-    on = pti != "off" and asks.get("mitigations") != "off"
+    on = pti != "off" and (asks.get("mitigations") != "off" or (HAS_VECTORS and pti != "auto"))
     on &= pti != "auto" or "meltdown" in has or entry == "hidden"
     pcid = "pcid" in has and not (on and pti == "nopcid")
 
@@ -96,8 +99,17 @@ class Cases(unittest.TestCase):
     def test_off_keeps_pcid(self):
         for line in ("pti=nopcid pti=off", "pti=nopcid nopti"):
             self.check(line, OFF, "pti=nopcid ignored: a later pti=off wins")
+
+    def test_mitigations_follow_the_base(self):
         for line in ("pti=nopcid mitigations=off", "mitigations=off pti=nopcid"):
-            self.check(line, OFF, "pti=nopcid ignored: mitigations=off wins")
+            if HAS_VECTORS:
+                self.check(line, NO_PCID)
+            else:
+                self.check(line, OFF, "pti=nopcid ignored: mitigations=off wins")
+        self.check("mitigations=off", OFF)
+        self.check("mitigations=auto,no_user_user", {})
+        for line in ("mitigations=auto,no_user_kernel", "mitigations=off mitigations=auto"):
+            self.check(line, OFF if HAS_VECTORS else {})
 
     def test_a_bad_value_is_named_and_changes_nothing(self):
         for name, bad, choices in (
@@ -139,7 +151,8 @@ class Cases(unittest.TestCase):
             "pti_global=text ignored: AMD CPUs may not tolerate it",
             cpu="epyc",
         )
-        self.check("pti=on", {}, "fred=on ignored: FRED does not work with PTI.", cpu="fred")
+        notes = [] if "7.3" in BASE.lineage else ["fred=on ignored: FRED does not work with PTI."]
+        self.check("pti=on", {}, *notes, cpu="fred")
         self.check(
             "pti_entry=trampoline",
             OFF,
@@ -165,6 +178,8 @@ class Cases(unittest.TestCase):
             pairs = [(name, rng.choice(VALUES[name])) for name in names]
             line, cpu = " ".join(map("=".join, pairs)), rng.choice(list(CPUS))
             settings, notes = decide(line, cpu)
+            if HAS_VECTORS and ("mitigations", "off") in pairs:
+                pairs.append(("mitigations", "off"))
             self.assertEqual(settings, expected(dict(pairs), cpu), (cpu, line))
             for name, value in dict(pairs).items():
                 if name.startswith("pti_") and value not in ("auto", settings[name[4:]]):

@@ -21,7 +21,7 @@ NEW_USES = {
     "exits": "sysretq",
     "cr3": "write_cr3(__pa(pgd));",
     "user_pcid": "invalidate_user_asid(asid);",
-    "pti": "if (static_cpu_has(X86_FEATURE_PTI))",
+    "pti": "if (cpu_feature_enabled(X86_FEATURE_PTI))",
     "other_flushes": "pv_ops.mmu.flush_tlb_user = hv_flush;",
     "kernel_flushes": "flush_tlb_kernel_range(start, end);",
     "globals": "set_pte(pte, pfn_pte(pfn, __pgprot(__PAGE_KERNEL)));",
@@ -32,6 +32,48 @@ NEW_USES = {
     "predictor": "clear_thread_flag(TIF_SPEC_IB);",
     "dumpable": "if (get_dumpable(mm) != SUID_DUMP_USER)",
 }
+
+# The first line of a definition, with its name, and the start of its last line
+DEFINITIONS = (
+    (r"SYM_\w*START\w*\((\w+)\)", r"SYM_[A-Z]*_END"),
+    (r"\.macro\s+(\w+)", r"\.endm"),
+    (r"(?:[A-Za-z_][^(]*[ *])?(\w+)\(.*[^;]$", r"\}"),
+)
+
+
+def git(*args):
+    return subprocess.check_output(["git", "-C", LINUX, *args], text=True, errors="replace")
+
+
+def definitions(file, text):
+    """Each function or assembler macro, with the numbers of its lines"""
+    kinds = DEFINITIONS[:2] if file.endswith(".S") else DEFINITIONS[1:]
+    name = end = first = None
+    for number, line in enumerate(text.split("\n"), 1):
+        for start, last in kinds:
+            if (found := re.match(start, line)) and (not name or last == r"\}"):
+                name, end, first = found[1], last, number
+        if name and re.match(end, line):
+            yield name, range(first, number)
+            name = None
+
+
+def hooked():
+    """The base's definitions that the series changes"""
+    base = git("rev-list", "--max-parents=0", "HEAD").strip()
+    for file in git("diff", "--name-only", "--diff-filter=M", base, "--", "*.[chS]").split():
+        starts = re.findall(r"^@@ -(\d+)", git("diff", "-U0", base, "--", file), re.MULTILINE)
+        for name, lines in definitions(file, git("show", f"{base}:{file}")):
+            if any(int(start) in lines for start in starts):
+                yield file, name
+
+
+class Hooks(unittest.TestCase):
+    def test_each_function_with_a_hook_is_watched(self):
+        found = set(hooked())
+        self.assertIn(("arch/x86/mm/tlb.c", "flush_tlb_func"), found)
+        self.assertIn(("arch/x86/entry/entry_64.S", "error_entry"), found)
+        self.assertEqual(sorted(found - set(CODE)), [])
 
 
 class Check(unittest.TestCase):
@@ -91,8 +133,8 @@ class Check(unittest.TestCase):
 
     def test_the_last_line_of_each_definition_counts(self):
         for file, name in CODE:
-            start = rf"^(?:SYM_\w+\({name}\)|\.macro {name}\b|(?:\w[^\n]* )?{name}\([^;]*?\n\{{)"
-            body = rf"{start}[\s\S]*?\n(?=SYM_\w+_END|\.endm|\}})|^#define {name} \\\n"
+            start = rf"^(?:SYM_\w+\({name}\)|\.macro {name}\b|(?:\w.*[ *])?{name}\([^;]*?\n\{{)"
+            body = rf"{start}[\s\S]*?\n(?=SYM_\w+_END|\.endm|\}})|^#define {name}\s(?:\\\n)?"
             self.edit(file, body, r"\g<0>\tnop\n")
         found = self.check()
         for file, name in CODE:

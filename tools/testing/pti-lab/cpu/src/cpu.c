@@ -2,13 +2,15 @@
 /* Set a test CPU up, count its events, and answer the guest's commands. */
 #include "lab.h"
 
+#include "exec/helper-proto.h"
 #include "qapi/error.h"
-#include "sysemu/cpu-timers.h"
+#include "system/cpu-timers.h"
 
 #define MAX_TLB_ENTRIES		(4096U * 1024)
 #define WALK_CACHE_SETS		512
 #define WALK_CACHE_WAYS		32
-#define CPUID_7_1_EAX_FRED	BIT(17)
+#define AMD_LEAF_SIZES		0x80000008
+#define AMD_EBX_INVLPGB		BIT(3)
 #define KVM_LEAF_SIGNATURE	0x40000000
 #define KVM_LEAF_FEATURES	0x40000001
 #define KVM_STEAL_TIME		BIT(5)
@@ -50,6 +52,12 @@ void lab_count(CPUX86State *env, enum lab_event event)
 		icount_charge(env_cpu(env), options(env)->cost[event]);
 }
 
+target_ulong helper_lab_read_cr3(CPUX86State *env)
+{
+	lab_count(env, LAB_CR3_READS);
+	return env->cr[3];
+}
+
 static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint32_t b)
 {
 	switch (command) {
@@ -72,16 +80,18 @@ static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint
 	}
 }
 
-/* These are only claimed. A kernel that goes on to enable FRED faults. */
-static void claim_features(CPUX86State *env, uint32_t subleaf)
+/* These are only claimed. A kernel that goes on to use FRED or INVLPGB faults. */
+static void claim_features(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
 	uint32_t eax, ebx, ecx, edx;
 
-	cpu_x86_cpuid(env, 7, subleaf, &eax, &ebx, &ecx, &edx);
-	if (options(env)->claim_fred)
+	cpu_x86_cpuid(env, leaf, subleaf, &eax, &ebx, &ecx, &edx);
+	if (options(env)->claim_fred && leaf == 7)
 		eax = subleaf ? eax | CPUID_7_1_EAX_FRED : MAX(eax, 1);
-	if (options(env)->claim_ibpb && !subleaf)
+	if (options(env)->claim_ibpb && leaf == 7 && !subleaf)
 		edx |= CPUID_7_0_EDX_SPEC_CTRL | CPUID_7_0_EDX_STIBP;
+	if (options(env)->claim_invlpgb && leaf == AMD_LEAF_SIZES)
+		ebx |= AMD_EBX_INVLPGB;
 	env->regs[R_EAX] = eax;
 	env->regs[R_EBX] = ebx;
 	env->regs[R_ECX] = ecx;
@@ -106,8 +116,8 @@ bool lab_cpuid(CPUX86State *env)
 	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
 	uint64_t result;
 
-	if (leaf == 7 && subleaf <= 1) {
-		claim_features(env, subleaf);
+	if ((leaf == 7 && subleaf <= 1) || leaf == AMD_LEAF_SIZES) {
+		claim_features(env, leaf, subleaf);
 		return true;
 	}
 	if ((leaf == KVM_LEAF_SIGNATURE || leaf == KVM_LEAF_FEATURES) && options(env)->claim_kvm) {

@@ -8,6 +8,7 @@
 #include "lab.h"
 
 #include "exec/helper-proto.h"
+#include "exec/tb-flush.h"
 #include "qemu/main-loop.h"
 #include "tcg/helper-tcg.h"
 
@@ -105,13 +106,8 @@ void inject_after_event(CPUX86State *env)
 		return;
 
 	/* cpu_interrupt() wants the lock, which a TLB miss may or may not hold. */
-	if (qemu_mutex_iothread_locked()) {
-		cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
-	} else {
-		qemu_mutex_lock_iothread();
-		cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
-		qemu_mutex_unlock_iothread();
-	}
+	BQL_LOCK_GUARD();
+	cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
 }
 
 uint64_t inject_command(CPUX86State *env, enum lab_command command, uint64_t a, uint64_t b)

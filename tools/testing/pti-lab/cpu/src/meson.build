@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-i386_softmmu_ss.add(files(
+i386_system_ss.add(files(
   'cache.c',
   'cpu.c',
   'guard.c',

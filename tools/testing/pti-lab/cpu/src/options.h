@@ -10,7 +10,7 @@ struct lab_options {
 	bool tlb_lru;
 	bool walk_caches;
 	uint32_t speculate, seed;
-	bool claim_fred, claim_kvm, claim_ibpb;
+	bool claim_fred, claim_kvm, claim_ibpb, claim_invlpgb;
 	uint32_t cost[LAB_NR_EVENTS];
 };
 
@@ -26,6 +26,7 @@ struct lab_options {
 	DEFINE_PROP_BOOL("lab-claim-fred", X86CPU, lab.claim_fred, false),	\
 	DEFINE_PROP_BOOL("lab-claim-kvm", X86CPU, lab.claim_kvm, false),	\
 	DEFINE_PROP_BOOL("lab-claim-ibpb", X86CPU, lab.claim_ibpb, false),	\
+	DEFINE_PROP_BOOL("lab-claim-invlpgb", X86CPU, lab.claim_invlpgb, false),\
 	LAB_COST("cr3-read", LAB_CR3_READS),					\
 	LAB_COST("cr3-flushing-write", LAB_CR3_FLUSHING_WRITES),		\
 	LAB_COST("cr3-noflush-write", LAB_CR3_NOFLUSH_WRITES),			\

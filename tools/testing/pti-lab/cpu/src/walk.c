@@ -65,7 +65,8 @@ static enum lab_walk walk(CPUX86State *env, uint64_t va, bool write, struct cach
 		uint64_t *host, pte, rights, marked;
 
 		/* A table outside RAM, as a freed one may lead to, reads as empty. */
-		probe_access_flags(env, slot, MMU_DATA_LOAD, MMU_PHYS_IDX, true, (void **)&host, 0);
+		probe_access_full_mmu(env, slot, 0, MMU_DATA_LOAD, MMU_PHYS_IDX, (void **)&host,
+				      NULL);
 		pte = host ? qatomic_read(host) : 0;
 		if (!(pte & PG_PRESENT_MASK))
 			return LAB_NOT_PRESENT;

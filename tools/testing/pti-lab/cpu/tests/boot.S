@@ -88,10 +88,14 @@ exception_stubs:
 	.set	vector, 0
 	.rept	32
 	mov	$vector, %eax
-	jmp	caught
+	jmp	exception
 	.balign	16
 	.set	vector, vector + 1
 	.endr
+
+exception:
+	popq	error_code
+	jmp	caught
 
 /* in_user_mode(function): run it at CPL 3. It must fault, if only by returning. */
 	.globl	in_user_mode
@@ -149,6 +153,9 @@ tss:	.long	0
 	.quad	exception_stack_top
 	.fill	92, 1, 0
 try_sp:	.quad	0
+	.globl	error_code
+error_code:
+	.quad	0
 
 	.balign	16
 	.fill	4096, 1, 0

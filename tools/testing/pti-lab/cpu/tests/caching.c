@@ -64,6 +64,7 @@ void test_walks(void)
 	reset_paging(false);
 	map(va, 2, OLD, BIT(13));
 	check(try(read_page, va) == PF, "a reserved bit faults");
+	check(error_code == (PF_PRESENT | PF_RESERVED), "that fault has P and RSVD set");
 
 	reset_paging(false);
 	map(va, 3, OLD, 0);

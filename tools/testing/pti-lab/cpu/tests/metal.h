@@ -26,6 +26,9 @@
 #define CR4_PCIDE	BIT(17)
 #define CR4_SMEP	BIT(20)
 
+#define PF_PRESENT	BIT(0)
+#define PF_RESERVED	BIT(3)
+
 enum { NO_EXCEPTION = -1, UD = 6, GP = 13, PF = 14 };
 
 #define read_cr(n) ({ uint64_t __v; asm volatile("mov %%cr" #n ", %0" : "=r" (__v)); __v; })
@@ -46,6 +49,8 @@ static inline void invpcid(uint64_t type, uint64_t pcid, uint64_t va)
 /* boot.S */
 extern const char exception_stubs[];
 extern uint64_t pml5[], pml4[], identity_pd[];
+/* Of the last exception, if it has one */
+extern uint64_t error_code;
 int try(void (*function)(uint64_t), uint64_t argument);
 void in_user_mode(uint64_t function);
 void toggle_paging(void);

@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -101,6 +102,17 @@ TEST_F(look, needs_a_capability)
 	if (variant->at(isolated.pid) < 0)
 		SKIP(return, "even an isolated process is out of reach: %s", strerror(errno));
 	EXPECT_EQ(variant->refusal, error_of(variant->at(exempt.pid)));
+}
+
+/* Some kernels let CAP_PERFMON read these files of any process. */
+TEST(perfmon_is_not_enough)
+{
+	pid_t pid = start_target(true).pid;
+
+	become_nobody(true);
+	set_capability(CAP_PERFMON, true);
+	EXPECT_EQ(EACCES, error_of(open_environ(pid)));
+	EXPECT_EQ(EACCES, error_of(open_maps(pid)));
 }
 
 /* As ps and top do */

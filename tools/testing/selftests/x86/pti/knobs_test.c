@@ -235,7 +235,11 @@ TEST_F(knobs, debugfs_takes_the_same_words)
 {
 	SKIP_IF(return, why_no_debugfs_knobs());
 	try_bad_writes(_metadata, DEBUGFS_POLICY);
-	try_bad_writes(_metadata, USE_INVPCID);
+	/* kstrtobool() looks at the start alone, and may take a "d" for "disable". */
+	EXPECT_EQ(EINVAL, write_text(USE_INVPCID, "\n"));
+	EXPECT_EQ(EINVAL, write_text(USE_INVPCID, "2"));
+	EXPECT_EQ(EINVAL, write_text(USE_INVPCID, "auto"));
+	expect_policy(_metadata, initial_policy);
 	try_each_policy(_metadata, DEBUGFS_POLICY);
 }
 

@@ -241,16 +241,24 @@ TEST_F(feature, hugetlb_pmd_unshare)
 extern const ptrdiff_t __rseq_offset;
 #pragma weak __rseq_offset
 
-static int rseq(void *area, int flags)
+/* The first struct rseq had this size. */
+#define RSEQ_MIN_SIZE	32
+
+static int rseq(void *area, unsigned int size, int flags)
 {
-	return syscall(SYS_rseq, area, sizeof(struct rseq), flags, RSEQ_SIG);
+	return syscall(SYS_rseq, area, size, flags, RSEQ_SIG);
 }
 
 /* A thread can have only one area. On x86, glibc's pthread_t is the thread pointer. */
 static void drop_libc_rseq(void)
 {
-	if (&__rseq_offset)
-		rseq((char *)pthread_self() + __rseq_offset, RSEQ_FLAG_UNREGISTER);
+	unsigned int size;
+
+	/* The size must be the one that glibc gave, which depends on its version. */
+	for (size = RSEQ_MIN_SIZE; &__rseq_offset && size < PAGE_SIZE; size++) {
+		if (!rseq((char *)pthread_self() + __rseq_offset, size, RSEQ_FLAG_UNREGISTER))
+			break;
+	}
 }
 
 static unsigned long seen_ids;
@@ -274,7 +282,7 @@ TEST_F(feature, rseq_update_copies_its_page)
 	ASSERT_EQ(sizeof(blank), write(fd, &blank, sizeof(blank)));
 	map_at(AREA, PAGE_SIZE, MAP_PRIVATE, fd);
 	drop_libc_rseq();
-	if (rseq(AREA, 0))
+	if (rseq(AREA, RSEQ_MIN_SIZE, 0))
 		SKIP(return, "needs CONFIG_RSEQ");
 	signal(SIGUSR1, read_ids);
 

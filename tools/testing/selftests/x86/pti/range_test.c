@@ -219,6 +219,15 @@ static bool huge_pages(void)
 	return protect_pages(huge, HUGE_SIZE, NR_HUGE);
 }
 
+/* MADV_REMOVE needs shared memory. Unlike MADV_DONTNEED, it flushes each VMA by itself. */
+static void map_shared(char *addr, size_t size, int advice)
+{
+	int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED;
+
+	must(mmap(addr, size, PROT_RW, flags, -1, 0) == addr, "mmap");
+	madvise(addr, size, advice);
+}
+
 /* One madvise() drops two small pages and then, in the next VMA, the huge pages above them. */
 static bool mix_strides(char *small)
 {
@@ -234,7 +243,7 @@ static bool mix_strides(char *small)
 		must(try_write(small, 1) && try_write(second, 1), "write");
 	}
 
-	must(!madvise(small, huge - small + NR_HUGE * HUGE_SIZE, MADV_DONTNEED), "madvise");
+	must(!madvise(small, huge - small + NR_HUGE * HUGE_SIZE, MADV_REMOVE), "madvise");
 	fresh = !peek(second) && !peek(small);
 	for (i = 0; i < NR_HUGE; i++)
 		fresh &= !peek(huge + i * HUGE_SIZE);
@@ -253,7 +262,6 @@ TEST_F(range, huge_strides)
 
 	ASSERT_NE(MAP_FAILED, all);
 	huge = (char *)(((unsigned long)all + 2 * HUGE_SIZE) & -HUGE_SIZE);
-	madvise(all, huge - all, MADV_NOHUGEPAGE);
 	madvise(huge, size, MADV_HUGEPAGE);
 	for (i = 0; i < NR_HUGE; i++)
 		huge[i * HUGE_SIZE] = 1;
@@ -261,6 +269,12 @@ TEST_F(range, huge_strides)
 		SKIP(return, "no transparent huge pages to be had");
 
 	check(_metadata, huge_pages, "ranges_queued");
+
+	map_shared(all, huge - all, MADV_NOHUGEPAGE);
+	map_shared(huge, size, MADV_HUGEPAGE);
+	*huge = 1;
+	if (madvise(huge, HUGE_SIZE, MADV_COLLAPSE))
+		SKIP(return, "no shared huge pages to be had");
 	check(_metadata, mixed_strides, "refused_apart");
 	check(_metadata, aligned_strides, "refused_apart");
 }
@@ -269,7 +283,7 @@ TEST_F(range, huge_strides)
 static bool then_full_flush(void)
 {
 	memset(area, 1, NR_PAGES * PAGE_SIZE);
-	must(!madvise(area, NR_PAGES * PAGE_SIZE, MADV_DONTNEED), "madvise");
+	must(!madvise(area, NR_PAGES * PAGE_SIZE, MADV_REMOVE), "madvise");
 	return !peek(page(0)) && !peek(page(1));
 }
 
@@ -277,7 +291,8 @@ TEST_F(range, full_flush_before_exit)
 {
 	if (flush_ceiling() >= NR_PAGES - 1)
 		SKIP(return, "tlb_single_page_flush_ceiling is too high");
-	ASSERT_EQ(0, madvise(area, PAGE_SIZE, MADV_DONTDUMP));
+	map_shared(page(0), PAGE_SIZE, MADV_NOHUGEPAGE);
+	map_shared(page(1), (NR_PAGES - 1) * PAGE_SIZE, MADV_NOHUGEPAGE);
 	check(_metadata, then_full_flush, "widened_by_full_flush");
 }
 
@@ -345,6 +360,35 @@ TEST_F(range, freed_tables_are_not_queued)
 	huge = (char *)(((unsigned long)all + 2 * HUGE_SIZE) & -HUGE_SIZE);
 	ASSERT_EQ(0, munmap(huge, HUGE_SIZE));
 	check(_metadata, free_table, "refused_freed_tables");
+}
+
+static long page_table_kb(void)
+{
+	return atol(strstr(read_text("/proc/self/status"), "VmPTE:") + strlen("VmPTE:"));
+}
+
+/* Some kernels free a table when madvise() drops all that it maps, here one page. */
+static bool empty_table(void)
+{
+	must(try_write(huge, 1) && try_write(huge, 1) && !madvise(huge, HUGE_SIZE, MADV_DONTNEED),
+	     "madvise");
+	return !peek(huge);
+}
+
+TEST_F(range, reclaimed_tables_are_not_queued)
+{
+	char *all = mmap(NULL, 2 * HUGE_SIZE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long before;
+
+	ASSERT_NE(MAP_FAILED, all);
+	madvise(all, 2 * HUGE_SIZE, MADV_NOHUGEPAGE);
+	huge = (char *)(((unsigned long)all + HUGE_SIZE) & -HUGE_SIZE);
+	ASSERT_TRUE(empty_table());
+	before = page_table_kb();
+	ASSERT_EQ(0, madvise(huge, HUGE_SIZE, MADV_DONTNEED));
+	if (page_table_kb() == before)
+		SKIP(return, "this kernel keeps empty page tables");
+	check(_metadata, empty_table, "refused_freed_tables");
 }
 
 /* mremap() unmaps its target, and then flushes its source as if it had freed tables. */

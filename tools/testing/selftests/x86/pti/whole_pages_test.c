@@ -14,7 +14,7 @@
 /* The IDT, and the first CPU's GDT, TSS, entry stack and IST stacks */
 #define KNOWN_OBJECTS	5
 
-static uint64_t *frames, text, text_phys, per_cpu_end;
+static uint64_t *frames, text, text_phys, per_cpu_start, per_cpu_end;
 static int nr_frames, objects, neighbours;
 
 /* The rodata of pti_global=text is there to be seen. */
@@ -43,7 +43,7 @@ static void check_symbol(uint64_t addr, const char *name)
 	uint64_t frame;
 	int i;
 
-	if (addr && addr < per_cpu_end)
+	if (addr && addr >= per_cpu_start && addr < per_cpu_end)
 		frame = per_cpu_frame(addr);
 	else if (addr >= text && addr < MODULES)
 		frame = (addr - text + text_phys) & -PAGE_SIZE;
@@ -72,6 +72,7 @@ FIXTURE_TEARDOWN(mapped) {}
 TEST_F(mapped, objects_have_no_neighbours)
 {
 	text = kernel_symbol("_stext");
+	per_cpu_start = kernel_symbol("__per_cpu_start");
 	text_phys = physical_address(KERNEL_TABLES, text);
 	/* Without CONFIG_SMP per-CPU variables are in the image, like any other. */
 	if (kernel_symbol("__per_cpu_offset"))

@@ -29,6 +29,12 @@ static bool matches(const char *text, const char *pattern)
 	return found;
 }
 
+static void take_mitigations(struct cmdline *asks, const char *value)
+{
+	if (matches(value, "^(off|auto|auto,nosmt)$"))
+		asks->mitigations_off = !strcmp(value, "off");
+}
+
 static bool separates(unsigned char c)
 {
 	return isspace(c) || c == NO_BREAK_SPACE;
@@ -95,7 +101,7 @@ static bool take_stock(struct cmdline *asks, const char *name, const char *value
 	else if (is_named(name, "nopti"))
 		asks->pti = "off";
 	else if (is_named(name, "mitigations"))
-		take_flag(&asks->mitigations_off, value, "off", "auto auto,nosmt");
+		take_mitigations(asks, value ?: "");
 	else if (is_named(name, "nopcid"))
 		asks->nopcid |= !value;
 	else if (is_named(name, "noinvpcid"))

@@ -50,17 +50,22 @@ const char *why_no_exemptions(void)
 	return error == EACCES ? "the kernel is locked down" : NULL;
 }
 
-void set_rawio(bool on)
+void set_capability(int cap, bool on)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 
 	if (syscall(SYS_capget, &header, sets))
 		err(1, "capget");
-	sets[0].effective &= ~CAP_TO_MASK(CAP_SYS_RAWIO);
-	sets[0].effective |= on ? CAP_TO_MASK(CAP_SYS_RAWIO) : 0;
+	sets[CAP_TO_INDEX(cap)].effective &= ~CAP_TO_MASK(cap);
+	sets[CAP_TO_INDEX(cap)].effective |= on ? CAP_TO_MASK(cap) : 0;
 	if (syscall(SYS_capset, &header, sets))
 		err(1, "capset");
+}
+
+void set_rawio(bool on)
+{
+	set_capability(CAP_SYS_RAWIO, on);
 }
 
 int status_of(int pid)

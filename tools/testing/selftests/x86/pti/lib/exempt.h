@@ -18,7 +18,8 @@ bool is_exempt(void);
 /* Why the caller cannot start an exempt process, or NULL */
 const char *why_no_exemptions(void);
 
-/* Raise or lower the effective CAP_SYS_RAWIO, or exit. */
+/* Raise or lower an effective capability, or exit. */
+void set_capability(int cap, bool on);
 void set_rawio(bool on);
 
 /* Wait for a child, traced or not. Returns its exit status, or its signal negated. */

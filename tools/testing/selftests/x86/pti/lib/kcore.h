@@ -10,7 +10,7 @@
 /* Why kernel memory is out of reach, or NULL if it is not. */
 const char *why_no_kcore(void);
 
-/* The address of a symbol, or 0. For a per-CPU variable it is an offset. */
+/* The address of a symbol, or 0. A per-CPU variable's is not that of any CPU's copy. */
 uint64_t kernel_symbol(const char *name);
 
 /* The address of the first copy of a template, in the alias area of pti_entry=, or 0 */
