@@ -4,17 +4,18 @@
  *
  * This is a program for the host, linked with the default kernel's own objects. It takes
  * them through the steps of a boot that decide the settings. FEATURES has a word for
- * each of the CPU's that counts.
+ * each of the CPU's that counts. It has no C library, which would need the stack aligned
+ * to 16 bytes where kernel code keeps 8.
  */
 #include <linux/moduleparam.h>
 #include <linux/printk.h>
 #include <linux/pti.h>
+#include <linux/sprintf.h>
 #include <linux/string.h>
 
 #include <asm/hypervisor.h>
 #include <asm/pti_settings.h>
-
-#include "libc.h"
+#include <asm/unistd.h>
 
 /* What the objects need of the rest of the kernel */
 
@@ -31,15 +32,22 @@ asm(".pushsection .text\n"
 	".endr\n"
 	".popsection");
 
+static void host_call(long nr, long a, long b, long c)
+{
+	asm volatile("syscall" : "+a" (nr) : "D" (a), "S" (b), "d" (c) : "rcx", "r11", "memory");
+}
+
 int _printk(const char *format, ...)
 {
+	char text[512];
 	va_list args;
+	int len;
 
-	format = printk_skip_headers(format);
 	va_start(args, format);
-	vprintf(format, args);
+	len = vscnprintf(text, sizeof(text), printk_skip_headers(format), args);
 	va_end(args);
-	return 0;
+	host_call(__NR_write, 1, (long)text, len);
+	return len;
 }
 
 static int early_option(char *name, char *value, const char *unused, void *arg)
@@ -53,7 +61,7 @@ static int early_option(char *name, char *value, const char *unused, void *arg)
 	return 0;
 }
 
-int main(int argc, char **argv)
+static void __used run(char **argv)
 {
 	static const struct {
 		const char *word;
@@ -76,5 +84,12 @@ int main(int argc, char **argv)
 	parse_args("early options", argv[2], NULL, 0, 0, 0, NULL, early_option);
 	pti_check_boottime_disable();
 	pti_decide_settings();
-	return 0;
+	host_call(__NR_exit, 0, 0, 0);
 }
+
+asm(".pushsection .text\n"
+	".globl _start\n"
+	"_start: lea 8(%rsp), %rdi\n"
+	"call run\n"
+	"ud2\n"
+	".popsection");
