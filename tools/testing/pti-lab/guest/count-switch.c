@@ -8,10 +8,14 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "lib/system.h"
+
+#define ROUND_TRIPS	100
+#define PAIRS		90
 
 static void *keep_yielding(void *unused)
 {
@@ -20,34 +24,44 @@ static void *keep_yielding(void *unused)
 	return NULL;
 }
 
-/* The least of many is one that no interrupt fell into. */
-static uint64_t round_trip(void)
+static int compare(const void *a, const void *b)
 {
-	uint64_t least = UINT64_MAX, count;
-	int i;
+	return *(const int *)a - *(const int *)b;
+}
 
-	for (i = 0; i < 200; i++) {
-		count = lab_command(LAB_COUNT, LAB_INSTRUCTIONS, 0);
+static int at_rank(int *counts, int nr, int rank)
+{
+	qsort(counts, nr, sizeof(*counts), compare);
+	return counts[rank];
+}
+
+/*
+ * The median of many. An interrupt makes a round trip longer, and on a busy host
+ * the scheduler now and then takes a shorter path.
+ */
+static int round_trip(void)
+{
+	int counts[ROUND_TRIPS], i;
+	uint64_t start;
+
+	for (i = 0; i < ROUND_TRIPS; i++) {
+		start = lab_command(LAB_COUNT, LAB_INSTRUCTIONS, 0);
 		sched_yield();
-		count = lab_command(LAB_COUNT, LAB_INSTRUCTIONS, 0) - count;
-		if (count < least)
-			least = count;
+		counts[i] = lab_command(LAB_COUNT, LAB_INSTRUCTIONS, 0) - start;
 	}
-	return least;
+	return at_rank(counts, ROUND_TRIPS, ROUND_TRIPS / 2);
 }
 
 /* Two new processes, so that each gets the next ASID */
-static void try_new_processes(uint64_t *least)
+static void try_new_processes(int *count)
 {
 	pid_t first = fork(), second;
-	uint64_t count;
 
 	if (!first) {
 		second = fork();
 		if (!second)
 			keep_yielding(NULL);
-		count = round_trip();
-		*least = count < *least ? count : *least;
+		*count = round_trip();
 		kill(second, SIGKILL);
 		child_succeeds(second);
 		child_exit(second > 0);
@@ -59,23 +73,28 @@ int main(void)
 {
 	/* This class takes turns without a look at the clock. */
 	struct sched_param fifo = { .sched_priority = 1 };
-	uint64_t *least = mmap(NULL, PAGE_SIZE, PROT_RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int *counts = mmap(NULL, PAGE_SIZE, PROT_RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int processes, i;
 	pthread_t thread;
-	int i;
 
-	must(least != MAP_FAILED, "mmap");
+	must(counts != MAP_FAILED, "mmap");
 	pin_to_cpu(0);
 	must(!sched_setscheduler(0, SCHED_FIFO, &fifo), "sched_setscheduler");
 
-	/* The search for a later ASID is longer, so go round until the pair has the first two. */
-	*least = UINT64_MAX;
-	for (i = 0; i < 60; i++) {
-		try_new_processes(least);
+	/*
+	 * The search for a later ASID is longer. About one pair in five has the first
+	 * two, so the third least is one of those, and no chance result.
+	 */
+	for (i = 0; i < PAIRS; i++) {
+		try_new_processes(&counts[i]);
 		if (i % 7 == 0 && !fork())
 			_exit(0);
 	}
+	processes = at_rank(counts, PAIRS, 2);
 
 	must(!pthread_create(&thread, NULL, keep_yielding, NULL), "pthread_create");
-	printf("mm_switch %lu\n", (*least - round_trip()) / 2);
+	for (i = 0; i < PAIRS; i++)
+		counts[i] = round_trip();
+	printf("mm_switch %d\n", (processes - at_rank(counts, PAIRS, 2)) / 2);
 	return 0;
 }
