@@ -14,10 +14,12 @@ $(O)/ptictl: $(SOURCES) $(HEADERS) $(O)/gtod32 Makefile
 	$(CC) $(CPPFLAGS) -D_GNU_SOURCE -DGTOD32='"$(O)/gtod32"' $(WARNINGS) $(CFLAGS) \
 		$(LDFLAGS) -o $@ $(SOURCES) -lm
 
-# ptictl carries this program inside it. It needs no 32-bit libc.
+# ptictl carries this program inside it. It needs no 32-bit libc. But elf.h can
+# include a header that Debian keeps in the 64-bit folder.
 $(O)/gtod32: bench/gtod32.c $(HEADERS) Makefile
 	$(CC) $(WARNINGS) -O2 -m32 -ffreestanding -nostdlib -static -no-pie -fno-pie \
-		-fno-stack-protector -s -o $@ $<
+		-fno-stack-protector -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+		-s -o $@ $<
 
 install: $(O)/ptictl
 	install -D $< $(DESTDIR)$(prefix)/bin/ptictl
