@@ -34,7 +34,7 @@ class Step:
 
     def part_of(self, output: str) -> re.Match[str] | None:
         """Its text, and if it has ended its status. After a restart it has begun again."""
-        begin = rf"^## begin {re.escape(self.name)} at (?P<start>\S+)\n"
+        begin = rf"## begin {re.escape(self.name)} at (?P<start>\S+)\n"
         end = r"^## end (?P<status>\d+) at (?P<end>\S+)\n"
         return re.search(rf"{begin}(?P<text>.*?)(?:{end}|\Z)", output, re.MULTILINE | re.DOTALL)
 

@@ -160,6 +160,9 @@ class Checks(unittest.TestCase):
         for rest in ("", "## begin b at 3.00\ntwo\n"):
             self.assertEqual(self.failures(step("a", "one") + rest), {"b": "it did not end"})
 
+    def test_the_firmware_may_have_written_on_its_first_line(self):
+        self.assertFalse(self.failures("\x1b[2J\x1b[01;01H" + step("a", "one"), self.FIRST))
+
     def test_one_that_does_not_return_must_begin(self):
         last = dataclasses.replace(self.FIRST, needs=("no-return",))
         self.assertFalse(self.failures("## begin a at 1.00\none\n", last))
