@@ -143,3 +143,14 @@ class RealMatrix(unittest.TestCase):
             run = {step.name for cell in plan.cells + plan.full_cells for step in cell.steps}
             checks = set(re.findall(r"^\[check\.([\w-]+)\]", text, re.MULTILINE))
             self.assertEqual(checks - run, set())
+
+    def test_a_case_that_is_picked_by_name_exists(self):
+        """The kernel's harness passes if -t matches nothing."""
+        picked = set()
+        for pattern in ("guest/scripts/*", "distro/scripts/*", "*/steps.toml", "tests/**/*.py"):
+            for path in (TOP / "tools/testing/pti-lab").glob(pattern):
+                picked |= set(re.findall(r"(\w+_test)(?:_32)? -t (\w+)", path.read_text()))
+        self.assertIn(("stale_test", "one_thread"), picked)
+        for program, case in picked:
+            source = (TOP / f"tools/testing/selftests/x86/pti/{program}.c").read_text()
+            self.assertTrue(re.search(rf"\nTEST\w*\((\w+, )?{case}\b", source), (program, case))
