@@ -57,7 +57,10 @@ class Step:
         if self.command:
             return [ending, *check_lines(f"{self.name} prints", self.prints, f"{text}\n{console}")]
         if is_folder:
-            return parse_kselftest(text) + ([ending] if status else [])
+            results = parse_kselftest(text)
+            # Newer runners exit with 1 if a test failed, and that failure may be a listed one.
+            explained = status == 1 and any(each.outcome == "fail" for each in results)
+            return results + ([ending] if status and not explained else [])
         if status == KSFT_SKIP:
             ending = Result(self.name, "skip", text.strip().rpartition("\n")[2])
         return program_results(ending, text.split("\n"))

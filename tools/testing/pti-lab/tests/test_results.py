@@ -53,6 +53,12 @@ class Guest(unittest.TestCase):
     def test_good_log_passes(self):
         self.assertEqual(summary(judge()), "6 passed, 0 failed, 0 skipped")
 
+    def test_the_runner_s_status_counts_unless_a_failed_test_explains_it(self):
+        failing = PASSING.replace(CASE_LINE, CASE_LINE.replace("ok", "not ok"))
+        self.assertEqual(list(failures(output=step("x86/pti", failing, 1))), [CASE])
+        self.assertIn("x86/pti", failures(output=step("x86/pti", failing, 2)))
+        self.assertIn("x86/pti", failures(output=step("x86/pti", PASSING, 1)))
+
     def test_saved_panic(self):
         found = failures(console=saved("panic.log"), status="cpu GenuineIntel pcid invpcid\n")
         self.assertIn("Kernel panic", found["guest"])
