@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The #GP and #UD cases of MOV to CR0, CR3 and CR4, and of INVPCID. */
+/* The #GP and #UD cases of MOV to CR0, CR3 and CR4, and of INVPCID, and what INT3 saves. */
 #include "metal.h"
+
+#define EFLAGS_RF	BIT(16)
 
 static void cr0_xor(uint64_t bits) { write_cr(0, read_cr(0) ^ bits); }
 static void cr3_or(uint64_t bits) { write_cr(3, read_cr(3) | bits); }
@@ -108,9 +110,26 @@ static void test_privilege(void)
 	identity_pd[0] &= ~USER;
 }
 
+/* Reach INT3 as a page fault's handler returns to it, with RF set, and on @stack. */
+static void resume_at_int3(uint64_t stack)
+{
+	asm volatile("push $0; push %0; push %1; push $8; push $1f; iretq; 1: int3"
+		     : : "r" (stack), "r" (EFLAGS_RF) : "memory");
+}
+
+static void test_resume_flag(void)
+{
+	/* The ABI aligns this to 16 bytes. Its last five words get RIP, CS, RFLAGS, RSP and SS. */
+	static uint64_t frame[6];
+
+	check(try(resume_at_int3, (uint64_t)(frame + 6)) == BP && frame[2] == 8 &&
+	      !(frame[3] & EFLAGS_RF), "INT3 saves RF as clear");
+}
+
 void test_faults(void)
 {
 	test_control_registers();
 	test_invpcid();
 	test_privilege();
+	test_resume_flag();
 }

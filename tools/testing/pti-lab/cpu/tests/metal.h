@@ -29,7 +29,7 @@
 #define PF_PRESENT	BIT(0)
 #define PF_RESERVED	BIT(3)
 
-enum { NO_EXCEPTION = -1, UD = 6, GP = 13, PF = 14 };
+enum { NO_EXCEPTION = -1, BP = 3, UD = 6, GP = 13, PF = 14 };
 
 #define read_cr(n) ({ uint64_t __v; asm volatile("mov %%cr" #n ", %0" : "=r" (__v)); __v; })
 #define write_cr(n, v) ({ asm volatile("mov %0, %%cr" #n : : "r" ((uint64_t)(v)) : "memory"); })
