@@ -12,7 +12,7 @@
 
 #define TABLE_SPAN	(2UL << 20)
 #define NEW_TABLES	8
-#define ROUNDS		10
+#define ROUNDS		20
 
 FIXTURE(tables) {};
 
