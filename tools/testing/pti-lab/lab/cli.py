@@ -226,7 +226,15 @@ def figures() -> int:
     return bench(update_manual=len(BASE.lineage) == 1)
 
 
+def anchor_sources() -> None:
+    """Some jobs run in another folder, where a relative name would mean something else."""
+    for name in ("LINUX_SRC", "QEMU_SRC"):
+        if path := os.environ.get(name):
+            os.environ[name] = str(Path(path).absolute())
+
+
 def main() -> int:
+    anchor_sources()
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     tests = (kselftest, lint, test, test_full, test_deb, mutants, mutants_full)
