@@ -13,7 +13,7 @@ enum { COMMAND_HELLO, COMMAND_COUNT };
 const char * const event_names[NR_EVENTS] = {
 	"instruction", "cr3-read", "cr3-flushing-write", "cr3-noflush-write", "cr4-write",
 	"invlpg", "invpcid-address", "invpcid-pcid", "invpcid-all", "invpcid-nonglobal",
-	"tlb-miss",
+	"tlb-miss", "lfence", "verw", "ibpb",
 };
 
 static uint64_t command(uint32_t ecx, uint32_t argument)

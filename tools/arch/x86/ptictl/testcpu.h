@@ -5,7 +5,7 @@
 
 #include "util.h"
 
-#define NR_EVENTS	11
+#define NR_EVENTS	14
 
 extern const char * const event_names[NR_EVENTS];
 

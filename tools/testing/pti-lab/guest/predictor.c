@@ -20,7 +20,7 @@
 
 static uint64_t ibpbs(void)
 {
-	return lab_command(LAB_MITIGATION, LAB_IBPBS, 0);
+	return lab_command(LAB_COUNT, LAB_IBPBS, 0);
 }
 
 static void show_stibp(const char *who)

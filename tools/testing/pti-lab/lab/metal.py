@@ -18,6 +18,7 @@ def machine(test: str, properties: str, cpu: str = "haswell", accel: str = "tcg"
 
 
 SMALL_TLB = "lab-tlb-sets=16,lab-tlb-ways=4"
+COSTS = "lab-cost-invlpg=1000,lab-cost-lfence=2000,lab-cost-verw=3000,lab-cost-ibpb=4000"
 MACHINES = {
     "four-levels": machine("rules", "+pdpe1gb"),
     "five-levels": machine("rules", "+pdpe1gb,+la57"),
@@ -29,9 +30,11 @@ MACHINES = {
     "seed-2": machine("speculation", "lab-speculate=8,lab-seed=2"),
     "fifo": machine("fifo", SMALL_TLB),
     "lru": machine("lru", f"{SMALL_TLB},lab-tlb-lru=on"),
-    "costs": machine("costs", "lab-cost-invlpg=1000", accel="icount"),
+    "recent": machine("recent", f"{SMALL_TLB},lab-tlb-lru=on,lab-tlb-recent=2"),
+    "pcids": machine("pcids", "lab-tlb-pcids=4"),
+    "costs": machine("costs", COSTS, accel="icount"),
 }
-BAD_PROPERTIES = ("lab-tlb-sets=3", "lab-tlb-ways=0")
+BAD_PROPERTIES = ("lab-tlb-sets=3", "lab-tlb-ways=0", "lab-tlb-recent=33", "lab-tlb-pcids=65")
 
 
 def run(logs: Path) -> list[Result]:

@@ -28,7 +28,7 @@ enum lab_command {
 	LAB_RECORD,
 	/* (address): whether it was recorded. */
 	LAB_WAS_RECORDED,
-	/* (n): an NMI after one in @n of the events below, at random; 0 ends that. */
+	/* (n): an NMI after one in @n of the MMU's events below, at random; 0 ends that. */
 	LAB_STORM,
 	/* (start, pages): user mode may have these of the kernel's half. Returns 1, or 0. */
 	LAB_ALLOW,
@@ -38,13 +38,14 @@ enum lab_command {
 	LAB_FINDING,
 	/* (mitigation): its count or value. */
 	LAB_MITIGATION,
+	/* (event): how often it has happened on all CPUs, which must share one host thread. */
+	LAB_TOTAL,
 };
 
 enum lab_mitigation {
 	/* SYSRETs and IRETs to user mode on all CPUs, just after a VERW and otherwise */
 	LAB_CLEARED_RETURNS,
 	LAB_UNCLEARED_RETURNS,
-	LAB_IBPBS,
 	/* What was last written to IA32_SPEC_CTRL */
 	LAB_SPEC_CTRL,
 };
@@ -85,6 +86,9 @@ enum lab_event {
 	LAB_INVPCID_ALL,
 	LAB_INVPCID_NONGLOBAL,
 	LAB_TLB_MISSES,
+	LAB_LFENCES,
+	LAB_VERWS,
+	LAB_IBPBS,
 	LAB_TLB_EVICTIONS,
 	LAB_SPECULATIVE_FILLS,
 	LAB_PAGE_FAULTS,

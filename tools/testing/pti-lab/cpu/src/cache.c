@@ -75,23 +75,36 @@ static void drop_from_soft_tlb(struct cache *cache, const struct cached *entry)
 		tlb_flush(env_cpu(cache->env));
 }
 
+/* The entry of @set that was used last before @time, or NULL */
+static struct cached *latest_before(const struct cache *cache, struct cached *set, uint64_t time)
+{
+	struct cached *entry, *latest = NULL;
+
+	for (entry = set; entry < set + cache->ways; entry++) {
+		if (entry->used < time && (!latest || entry->used > latest->used))
+			latest = entry;
+	}
+	return latest;
+}
+
 /*
- * For an exact LRU order, let the soft TLB hold only each set's latest entry.
- * The hits that it then hides are those that would not change the order.
+ * The soft TLB holds only each set's recent entries, whose use does not change the
+ * order. So it does not matter which hits it hides. With one, the order is exact LRU.
  */
 void cache_use(struct cache *cache, struct cached *entry)
 {
-	struct cached *set = set_of(cache, entry->va, entry->level), *latest = set;
-	unsigned int way;
+	struct cached *set = set_of(cache, entry->va, entry->level), *last = NULL;
+	unsigned int n;
 
 	if (!cache->lru)
 		return;
-	for (way = 1; way < cache->ways; way++) {
-		if (set[way].used > latest->used)
-			latest = &set[way];
+	for (n = 0; n < cache->recent; n++) {
+		last = latest_before(cache, set, last ? last->used : UINT64_MAX);
+		if (!last || last == entry)
+			return;
 	}
-	if (latest != entry && is_live(cache, latest))
-		drop_from_soft_tlb(cache, latest);
+	if (is_live(cache, last))
+		drop_from_soft_tlb(cache, last);
 	entry->used = ++cache->now;
 }
 

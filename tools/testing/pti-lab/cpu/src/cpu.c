@@ -31,11 +31,20 @@ bool lab_realize(X86CPU *cpu, Error **errp)
 			   opt->tlb_ways, MAX_TLB_ENTRIES);
 		return false;
 	}
+	if (!opt->tlb_recent || opt->tlb_recent > opt->tlb_ways) {
+		error_setg(errp, "lab-tlb-recent=%u is not from 1 to lab-tlb-ways", opt->tlb_recent);
+		return false;
+	}
+	if (opt->tlb_pcids > MAX_HELD_PCIDS) {
+		error_setg(errp, "lab-tlb-pcids=%u is over %u", opt->tlb_pcids, MAX_HELD_PCIDS);
+		return false;
+	}
 
 	lab = g_new0(struct lab_cpu, 1);
 	cache_setup(&lab->tlb, env, opt->tlb_sets, opt->tlb_ways);
 	lab->tlb.is_tlb = true;
 	lab->tlb.lru = opt->tlb_lru;
+	lab->tlb.recent = opt->tlb_recent;
 	cache_setup(&lab->walks, env, WALK_CACHE_SETS, WALK_CACHE_WAYS);
 	lab->random = g_rand_new_with_seed_array((uint32_t[]){ opt->seed, cpu->apic_id }, 2);
 	lab->recorded = g_hash_table_new(NULL, NULL);
@@ -44,12 +53,34 @@ bool lab_realize(X86CPU *cpu, Error **errp)
 }
 
 /* Under -icount, an event's modelled cost advances the guest's clock. */
-void lab_count(CPUX86State *env, enum lab_event event)
+void count_and_charge(CPUX86State *env, enum lab_event event)
 {
 	env->lab->counts[event]++;
-	inject_after_event(env);
 	if (options(env)->cost[event] && icount_enabled())
 		icount_charge(env_cpu(env), options(env)->cost[event]);
+}
+
+void lab_count(CPUX86State *env, enum lab_event event)
+{
+	inject_after_event(env);
+	count_and_charge(env, event);
+}
+
+static uint64_t count_of(CPUX86State *env, uint64_t event)
+{
+	if (event == LAB_INSTRUCTIONS)
+		return env->lab_instructions;
+	return event < LAB_NR_EVENTS ? env->lab->counts[event] : 0;
+}
+
+static uint64_t total_of(uint64_t event)
+{
+	uint64_t total = 0;
+	CPUState *cpu;
+
+	CPU_FOREACH(cpu)
+		total += count_of(cpu_env(cpu), event);
+	return total;
 }
 
 target_ulong helper_lab_read_cr3(CPUX86State *env)
@@ -58,15 +89,26 @@ target_ulong helper_lab_read_cr3(CPUX86State *env)
 	return env->cr[3];
 }
 
+/* QEMU's own leaves the CPU's loop so that another can run, which takes the host a long time. */
+void helper_lab_pause(CPUX86State *env)
+{
+	CPUState *other;
+
+	CPU_FOREACH(other) {
+		if (other != env_cpu(env) && (!qatomic_read(&other->halted) || cpu_has_work(other)))
+			helper_pause(env);
+	}
+}
+
 static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint32_t b)
 {
 	switch (command) {
 	case LAB_HELLO:
 		return LAB_LEAF;
 	case LAB_COUNT:
-		if (a == LAB_INSTRUCTIONS)
-			return env->lab_instructions;
-		return a < LAB_NR_EVENTS ? env->lab->counts[a] : 0;
+		return count_of(env, a);
+	case LAB_TOTAL:
+		return total_of(a);
 	case LAB_IN_REACH:
 		return is_cached(env, a) || prefetch_translation(env, a);
 	case LAB_ALLOW:

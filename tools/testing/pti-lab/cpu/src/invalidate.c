@@ -86,6 +86,22 @@ void lab_write_cr0(CPUX86State *env, uint64_t value, uintptr_t ra)
 		flush_all(env, true);
 }
 
+/* With lab-tlb-pcids, a PCID that is not held pushes out the one that was loaded longest ago. */
+static void hold_pcid(CPUX86State *env, unsigned int pcid)
+{
+	struct lab_cpu *lab = env->lab;
+	unsigned int at = 0;
+
+	while (at < lab->nr_held && lab->held[at] != pcid)
+		at++;
+	if (at == options(env)->tlb_pcids)
+		flush_pcid(env, lab->held[--at]);
+	else if (at == lab->nr_held)
+		lab->nr_held++;
+	memmove(lab->held + 1, lab->held, at * sizeof(*lab->held));
+	lab->held[0] = pcid;
+}
+
 void lab_write_cr3(CPUX86State *env, uint64_t value, uintptr_t ra)
 {
 	bool noflush = (env->cr[4] & CR4_PCIDE_MASK) && (value & CR3_NOFLUSH);
@@ -100,6 +116,8 @@ void lab_write_cr3(CPUX86State *env, uint64_t value, uintptr_t ra)
 	lab_count(env, noflush ? LAB_CR3_NOFLUSH_WRITES : LAB_CR3_FLUSHING_WRITES);
 	cpu_x86_update_cr3(env, value);
 	env->lab->guarded = false;
+	if (options(env)->tlb_pcids)
+		hold_pcid(env, current_pcid(env));
 	if (!noflush)
 		flush_pcid(env, current_pcid(env));
 	speculate_after_switch(env);

@@ -16,6 +16,7 @@
 #include "hooks.h"
 
 #define NR_PCIDS	4096
+#define MAX_HELD_PCIDS	64
 #define NR_RECENT	64
 #define MAX_STEPS	8
 
@@ -46,6 +47,8 @@ struct cache {
 	/* The TLB, as opposed to the paging-structure caches */
 	bool is_tlb, lru;
 	unsigned int sets, ways;
+	/* With @lru: how many of a set's latest entries keep their order when they are used */
+	unsigned int recent;
 	uint64_t now, all_flushed, nonglobal_flushed, pcid_flushed[NR_PCIDS];
 	struct cached *entries;
 };
@@ -58,6 +61,10 @@ struct step {
 struct lab_cpu {
 	struct cache tlb, walks;
 	uint64_t counts[LAB_NR_EVENTS];
+
+	/* invalidate.c: with lab-tlb-pcids, those that have entries, the latest first */
+	uint16_t held[MAX_HELD_PCIDS];
+	unsigned int nr_held;
 
 	/* speculate.c */
 	GRand *random;
@@ -74,7 +81,7 @@ struct lab_cpu {
 	bool guarded;
 
 	/* mitigations.c. The first is a count of instructions. */
-	uint64_t last_verw, ibpbs, spec_ctrl;
+	uint64_t last_verw, spec_ctrl;
 };
 
 static inline const struct lab_options *options(CPUX86State *env)
@@ -97,6 +104,9 @@ static inline bool is_canonical(CPUX86State *env, uint64_t va)
 {
 	return sextract64(va, 0, env->cr[4] & CR4_LA57_MASK ? 57 : 48) == va;
 }
+
+/* cpu.c */
+void count_and_charge(CPUX86State *env, enum lab_event event);
 
 /* cache.c */
 void cache_setup(struct cache *cache, CPUX86State *env, unsigned int sets, unsigned int ways);

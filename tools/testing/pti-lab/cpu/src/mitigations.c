@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Note the guest's VERW, IBPB and STIBP. They have no effect, for the test CPU has
- * neither buffers nor a branch predictor.
+ * Note the guest's LFENCE, VERW, IBPB and STIBP. They have no effect, for the test
+ * CPU has neither a pipeline, nor buffers, nor a branch predictor.
  */
 #include "lab.h"
+
+#include "exec/helper-proto.h"
 
 /* Between VERW and IRET, Linux has two tests and their branches. */
 #define MAX_INSTRUCTIONS_AFTER_VERW	8
@@ -13,8 +15,14 @@
 /* All CPUs share these. */
 static uint64_t cleared_returns, uncleared_returns;
 
+void helper_lab_lfence(CPUX86State *env)
+{
+	count_and_charge(env, LAB_LFENCES);
+}
+
 void lab_verw(CPUX86State *env)
 {
+	count_and_charge(env, LAB_VERWS);
 	env->lab->last_verw = env->lab_instructions;
 }
 
@@ -31,7 +39,7 @@ void lab_write_msr(CPUX86State *env, uint32_t msr, uint64_t value)
 	if (msr == MSR_IA32_SPEC_CTRL)
 		env->lab->spec_ctrl = value;
 	else if (msr == MSR_IA32_PRED_CMD && (value & PRED_CMD_IBPB))
-		env->lab->ibpbs++;
+		count_and_charge(env, LAB_IBPBS);
 }
 
 uint64_t mitigation_command(CPUX86State *env, uint64_t which)
@@ -41,8 +49,6 @@ uint64_t mitigation_command(CPUX86State *env, uint64_t which)
 		return qatomic_read(&cleared_returns);
 	case LAB_UNCLEARED_RETURNS:
 		return qatomic_read(&uncleared_returns);
-	case LAB_IBPBS:
-		return env->lab->ibpbs;
 	case LAB_SPEC_CTRL:
 		return env->lab->spec_ctrl;
 	default:

@@ -6,7 +6,7 @@
 #include "abi.h"
 
 struct lab_options {
-	uint32_t tlb_sets, tlb_ways;
+	uint32_t tlb_sets, tlb_ways, tlb_pcids, tlb_recent;
 	bool tlb_lru;
 	bool walk_caches;
 	uint32_t speculate, seed;
@@ -20,6 +20,8 @@ struct lab_options {
 	DEFINE_PROP_UINT32("lab-tlb-sets", X86CPU, lab.tlb_sets, 4096),		\
 	DEFINE_PROP_UINT32("lab-tlb-ways", X86CPU, lab.tlb_ways, 32),		\
 	DEFINE_PROP_BOOL("lab-tlb-lru", X86CPU, lab.tlb_lru, false),		\
+	DEFINE_PROP_UINT32("lab-tlb-recent", X86CPU, lab.tlb_recent, 1),	\
+	DEFINE_PROP_UINT32("lab-tlb-pcids", X86CPU, lab.tlb_pcids, 0),		\
 	DEFINE_PROP_BOOL("lab-walk-caches", X86CPU, lab.walk_caches, true),	\
 	DEFINE_PROP_UINT32("lab-speculate", X86CPU, lab.speculate, 1),		\
 	DEFINE_PROP_UINT32("lab-seed", X86CPU, lab.seed, 1),			\
@@ -36,6 +38,9 @@ struct lab_options {
 	LAB_COST("invpcid-pcid", LAB_INVPCID_PCID),				\
 	LAB_COST("invpcid-all", LAB_INVPCID_ALL),				\
 	LAB_COST("invpcid-nonglobal", LAB_INVPCID_NONGLOBAL),			\
-	LAB_COST("tlb-miss", LAB_TLB_MISSES)
+	LAB_COST("tlb-miss", LAB_TLB_MISSES),					\
+	LAB_COST("lfence", LAB_LFENCES),					\
+	LAB_COST("verw", LAB_VERWS),						\
+	LAB_COST("ibpb", LAB_IBPBS)
 
 #endif /* LAB_OPTIONS_H */

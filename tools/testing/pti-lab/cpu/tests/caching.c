@@ -165,15 +165,99 @@ void test_replacement(bool lru)
 	      lru ? "the entry used longest ago goes" : "the entry filled first goes");
 }
 
-/* For -icount with lab-cost-invlpg=1000, where an instruction takes one tick. */
-void test_costs(void)
+/* For 16 sets of 4 ways, of which the latest 2 are recent */
+void test_recent(void)
 {
-	uint64_t count = lab_command(LAB_COUNT, LAB_INVLPGS, 0), start, ticks;
+	uint64_t va = test_area() + 5 * 4096, stride = 16 * 4096;
+	int i;
+
+	reset_paging(false);
+	for (i = 0; i < 6; i++)
+		map(va + i * stride, 1, OLD, 0);
+	for (i = 0; i < 4; i++)
+		peek(va + i * stride);
+	/* From the oldest, the order is then 1, 2, 3, 0. Two more push out 1 and 2. */
+	peek(va + 2 * stride);
+	peek(va);
+	for (i = 4; i < 6; i++)
+		peek(va + i * stride);
+
+	for (i = 0; i < 4; i++)
+		map(va + i * stride, 1, NEW, 0);
+	check(peek(va) == OLD, "a hit on an older entry makes it the latest");
+	check(peek(va + 3 * stride) == OLD && peek(va + 2 * stride) == NEW,
+	      "a hit on a recent entry changes no order");
+}
+
+/* For a TLB that holds 4 PCIDs */
+void test_pcids(void)
+{
+	uint64_t va = test_area(), global = va + 4096;
+	int pcid;
+
+	reset_paging(true);
+	map(va, 1, OLD, 0);
+	map(global, 1, OLD, GLOBAL);
+	for (pcid = 1; pcid <= 4; pcid++) {
+		switch_to(pcid);
+		peek(global);
+		peek(va);
+	}
+	map(va, 1, NEW, 0);
+	map(global, 1, NEW, GLOBAL);
+
+	switch_to(1);
+	check(peek(va) == OLD, "four PCIDs keep their entries");
+	switch_to(5);
+	switch_to(3);
+	check(peek(va) == OLD, "a fifth spares the three that were loaded last");
+	switch_to(2);
+	check(peek(va) == NEW, "and takes the place of the other");
+	switch_to(6);
+	check(peek(global) == OLD, "a Global entry outlasts its PCID");
+}
+
+static void two_invlpgs(void)
+{
+	invlpg(test_area());
+	invlpg(test_area());
+}
+
+static void two_lfences(void)
+{
+	asm volatile("lfence; mfence; lfence");
+}
+
+static void two_verws(void)
+{
+	asm volatile("verw %w0; verr %w0; verw %w0" : : "r" (0) : "cc");
+}
+
+static void two_ibpbs(void)
+{
+	const uint32_t pred_cmd = 0x49;
+
+	asm volatile("wrmsr; wrmsr" : : "c" (pred_cmd), "a" (1), "d" (0));
+	asm volatile("wrmsr" : : "c" (pred_cmd), "a" (0), "d" (0));
+}
+
+static void check_cost(const char *name, enum lab_event event, void (*twice)(void), uint64_t cost)
+{
+	uint64_t count = lab_command(LAB_COUNT, event, 0), start, ticks;
 
 	start = __builtin_ia32_rdtsc();
-	invlpg(test_area());
-	invlpg(test_area());
+	twice();
 	ticks = __builtin_ia32_rdtsc() - start;
-	check(lab_command(LAB_COUNT, LAB_INVLPGS, 0) == count + 2, "INVLPG is counted");
-	check(ticks >= 2000 && ticks < 2100, "its cost advances the clock");
+	check(lab_command(LAB_COUNT, event, 0) == count + 2, name, "is counted");
+	check(lab_command(LAB_TOTAL, event, 0) == count + 2, name, "is in the total");
+	check(ticks >= 2 * cost && ticks < 2 * cost + 100, name, "advances the clock by its cost");
+}
+
+/* For -icount with these costs, where an instruction takes one tick */
+void test_costs(void)
+{
+	check_cost("INVLPG", LAB_INVLPGS, two_invlpgs, 1000);
+	check_cost("LFENCE", LAB_LFENCES, two_lfences, 2000);
+	check_cost("VERW", LAB_VERWS, two_verws, 3000);
+	check_cost("IBPB", LAB_IBPBS, two_ibpbs, 4000);
 }

@@ -100,6 +100,10 @@ int main(const uint32_t *multiboot_info)
 		test_speculation();
 	if (contains(cmdline, " test=lru") || contains(cmdline, " test=fifo"))
 		test_replacement(contains(cmdline, " test=lru"));
+	if (contains(cmdline, " test=recent"))
+		test_recent();
+	if (contains(cmdline, " test=pcids"))
+		test_pcids();
 	if (contains(cmdline, " test=costs"))
 		test_costs();
 

@@ -81,6 +81,8 @@ void test_faults(void);
 void test_walks(void);
 void test_speculation(void);
 void test_replacement(bool lru);
+void test_recent(void);
+void test_pcids(void);
 void test_costs(void);
 
 #endif /* METAL_H */
