@@ -29,7 +29,6 @@
 #include <asm/pti_cr3.h>
 #include <asm/pti_stats.h>
 
-bool pti_queue_user_range(const struct flush_tlb_info *f, unsigned long pages);
 void __pti_widen_user_range(enum pti_stat why);
 
 /*

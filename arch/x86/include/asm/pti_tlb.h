@@ -20,6 +20,7 @@
 
 unsigned long __pti_before_switch(unsigned long cr3);
 void __pti_flush_range(const struct flush_tlb_info *f);
+void __pti_flush_range_nopcid(const struct flush_tlb_info *f);
 bool __pti_flush_kernel_page(unsigned long addr);
 bool __pti_flush_kernel_range(unsigned long start, unsigned long end);
 
@@ -74,10 +75,13 @@ static __always_inline bool pti_flush_upcid(void)
 static __always_inline bool pti_flush_range(const struct flush_tlb_info *f)
 {
 	pti_trace_flush_start();
-	if (!pti_has_user_pcid())
+	if (!cpu_feature_enabled(X86_FEATURE_PTI))
 		return false;
 
-	__pti_flush_range(f);
+	if (cpu_feature_enabled(X86_FEATURE_PCID))
+		__pti_flush_range(f);
+	else
+		__pti_flush_range_nopcid(f);
 	return true;
 }
 

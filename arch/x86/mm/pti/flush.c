@@ -6,104 +6,160 @@
  * happens to the uPCID. "Queue" leaves the range to the exit's INVLPGs, if
  * range.c takes it. "All" leaves the exit a flush of the whole uPCID.
  *
- *   Policy     PCID and INVPCID      PCID alone        No PCID, or no PTI
- *   --------   -------------------   ---------------   ------------------
- *   auto       queue, else INVPCID   queue, else all   -
- *   invpcid    INVPCID               -                 -
- *   deferred   all                   all               -
- *   ranged     queue, else all       queue, else all   -
- *   none       -                     -                 there is no uPCID
+ *   Policy     PCID and INVPCID      PCID alone          No PCID, or no PTI
+ *   --------   -------------------   -----------------   ------------------
+ *   auto       queue, else INVPCID   queue 1, else all   -
+ *   invpcid    INVPCID               -                   -
+ *   deferred   all                   all                 -
+ *   ranged     queue, else all       queue, else all     -
+ *   none       -                     -                   there is no uPCID
  *
  * A dash is a policy that cannot be selected. The kPCID gets an INVLPG for each
- * page, except that "auto" flushes all of it for over KPCID_CEILING pages.
- * An exempt mm always gets the INVLPGs, as its kPCID holds its working set too.
- * So does every mm beside an out-of-tree module, which may have made a page Global.
+ * page. It also holds each user buffer that the kernel has copied, so to flush it
+ * whole can cost any amount. Without PCID that is different; see the end of the file.
  *
  * Under any policy, tlb.c flushes both whole above tlb_single_page_flush_ceiling.
  */
 #include <linux/lockdep.h>
+#include <linux/sched.h>
 #include <linux/types.h>
 
-#include <asm/invpcid.h>
 #include <asm/pti_stats.h>
 #include <asm/pti_tlb.h>
 #include <asm/tlb.h>
 
 #include "foreign.h"
 #include "policy.h"
+#include "range.h"
 
 /*
- * To flush the kPCID whole takes a CR3 write, and 12 to 19 TLB misses to refill it.
- * That costs as much as 4 INVLPGs in modelled cycles, or under 8 if a miss is twice
- * as dear as assumed or an INVLPG half as dear.
+ * Without PCID a CR3 write costs, besides itself, the misses for what the kernel uses
+ * again before the exit. In modelled cycles, 8 INVLPGs pay for over 30 of those.
  */
-#define KPCID_CEILING	8
+#define NOPCID_CEILING	8
 
-static bool may_queue(enum pti_flush_policy p)
+/*
+ * "auto" queues only what cannot cost much more than it saves. To try to join a
+ * queued range is a loss each time that it fails. Without INVPCID, each queued page
+ * is a bet that the process has entries worth an INVLPG to keep, and nothing tells
+ * whether it has. Most flushes are of one page, and to lose that bet costs little.
+ */
+static bool may_queue(enum pti_flush_policy p, unsigned long pages)
 {
-	return p != PTI_FLUSH_INVPCID && p != PTI_FLUSH_DEFERRED;
+	if (p != PTI_FLUSH_AUTO)
+		return p == PTI_FLUSH_RANGED;
+	if (this_cpu_read(cpu_tlbstate.pti.user_range))
+		return false;
+	return cpu_feature_enabled(X86_FEATURE_INVPCID) || pages == 1;
 }
 
-/* Invariant: on return, the kPCID has no entry for @f, nor for a table that it freed. */
-static void flush_kpcid(const struct flush_tlb_info *f, unsigned long pages,
-			enum pti_flush_policy p)
+/*
+ * Returns how many pages @f has. When page tables were freed, it can end in mid-stride.
+ *
+ * Invariant: on return, the kPCID has no entry for @f, nor for a table that it freed.
+ */
+static __always_inline unsigned long flush_kpcid(const struct flush_tlb_info *f)
 {
-	unsigned long addr, stride = BIT(f->stride_shift);
+	unsigned long addr, start = f->start, end = f->end;
+	unsigned int shift = f->stride_shift;
 
-	if (pages > KPCID_CEILING && p == PTI_FLUSH_AUTO && !pti_exempt_loaded() &&
-	    !pti_foreign_code()) {
-		pti_flush_kpcid();
-		pti_count(PTI_KPCIDS_FLUSHED, 1);
-		return;
-	}
-
-	for (addr = f->start; pages--; addr += stride)
+	for (addr = start; addr < end; addr += BIT(shift))
 		invlpg(addr);
+	return (addr - start) >> shift;
 }
 
-/* Not inline: INVPCID's operand would cost every other flush a stack frame. */
+/* The three ways are not inline, or each would pay for the stack frame of the others. */
 static noinline void invpcid_range(const struct flush_tlb_info *f, unsigned long pages)
 {
-	unsigned long upcid = this_cpu_read(cpu_tlbstate.pti.user_cr3) & CR3_PCID_MASK;
-	unsigned long addr, stride = BIT(f->stride_shift);
+	pti_count(PTI_PAGES_INVPCID, pages);
+	pti_invpcid_pages(f->start, pages, f->stride_shift);
 
-	for (addr = f->start; pages--; addr += stride)
-		invpcid_flush_one(upcid, addr);
+	/* A queued entry must not outlive its page table: a huge page may take its place. */
+	if (f->freed_tables)
+		pti_drain_user_range();
+}
+
+static noinline void defer_range(const struct flush_tlb_info *f, unsigned long pages)
+{
+	pti_defer_user_flush();
+	pti_count(PTI_PAGES_DEFERRED, pages);
+	pti_widen_user_range(f->freed_tables ? PTI_WIDENED_BY_FREED_TABLES :
+					       PTI_WIDENED_BY_OVERFLOW);
+}
+
+static __always_inline void flush_unqueued(const struct flush_tlb_info *f, unsigned long pages,
+					   enum pti_flush_policy p)
+{
+	if (pti_may_invpcid(p))
+		invpcid_range(f, pages);
+	else
+		defer_range(f, pages);
+}
+
+static noinline void queue_range(const struct flush_tlb_info *f, unsigned long pages,
+				 enum pti_flush_policy p)
+{
+	if (pti_queue_user_range(f, pages))
+		pti_count(PTI_PAGES_QUEUED, pages);
+	else
+		flush_unqueued(f, pages, p);
 }
 
 /* Invariant: on return, the uPCID has no entry for @f, or the next exit will see to it. */
 static void flush_upcid(const struct flush_tlb_info *f, unsigned long pages,
 			enum pti_flush_policy p)
 {
-	/* A queued entry must not outlive its page table: a huge page may take its place. */
-	if (f->freed_tables)
-		pti_widen_user_range(PTI_WIDENED_BY_FREED_TABLES);
-
-	if (pti_user_flush_pending() && p != PTI_FLUSH_DEFERRED) {
-		/* Purely an optimization. "deferred" saves nothing by it, and counts as usual. */
+	/*
+	 * Purely an optimization: a pending flush takes care of @f, and of any queued
+	 * range. "deferred" saves nothing by it, and counts as usual.
+	 */
+	if (pti_user_flush_pending() && p != PTI_FLUSH_DEFERRED)
 		pti_count(PTI_PAGES_COVERED, pages);
-	} else if (may_queue(p) && pti_queue_user_range(f, pages)) {
-		pti_count(PTI_PAGES_QUEUED, pages);
-	} else if (pti_may_invpcid(p)) {
-		invpcid_range(f, pages);
-		pti_count(PTI_PAGES_INVPCID, pages);
-	} else {
-		pti_widen_user_range(PTI_WIDENED_BY_OVERFLOW);
-		pti_defer_user_flush();
-		pti_count(PTI_PAGES_DEFERRED, pages);
-	}
+	else if (may_queue(p, pages) && pti_can_queue(f))
+		queue_range(f, pages, p);
+	else
+		flush_unqueued(f, pages, p);
 }
 
 /* @f is a partial flush of the loaded mm. Interrupts are off. */
 void __pti_flush_range(const struct flush_tlb_info *f)
 {
 	enum pti_flush_policy now = pti_current_policy();
-	unsigned long pages = pti_range_pages(f);
+	unsigned long pages;
 
 	lockdep_assert_irqs_disabled();
-	if (!pages)
+	if (f->start >= f->end)
 		return;
 
-	flush_kpcid(f, pages, now);
+	pages = flush_kpcid(f);
 	flush_upcid(f, pages, now);
+}
+
+/*
+ * Without PCID, a CR3 write drops only what the exit is about to drop anyway. But the
+ * kernel's threads and workers, and virtual CPUs, keep their entries for long.
+ * So does an exempt mm, whose exit writes no CR3.
+ *
+ * Invariant: if this is true, no user page is Global. A CR3 write would spare it.
+ */
+static bool may_write_cr3(void)
+{
+	if (pti_user_global() || pti_exempt_loaded() || pti_foreign_code())
+		return false;
+	return !(current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_VCPU));
+}
+
+/*
+ * The same with PTI but without PCID. The flush cannot be left to the exit, as the
+ * kernel may touch user memory before that, and the CPU may walk a freed table.
+ */
+void __pti_flush_range_nopcid(const struct flush_tlb_info *f)
+{
+	lockdep_assert_irqs_disabled();
+	if (pti_range_pages(f) > NOPCID_CEILING && may_write_cr3()) {
+		pti_flush_kpcid();
+		pti_count(PTI_KPCIDS_FLUSHED, 1);
+	} else {
+		flush_kpcid(f);
+	}
 }

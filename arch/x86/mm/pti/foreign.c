@@ -16,7 +16,7 @@ static int check_module(struct notifier_block *block, unsigned long state, void 
 	if (!pti_foreign_code())
 		return NOTIFY_DONE;
 
-	if (pti_has_user_pcid())
+	if (cpu_feature_enabled(X86_FEATURE_PTI))
 		pr_info_once("an out-of-tree module is loaded, so some TLB flushes cost more\n");
 
 	/* Nothing can stop a module from flushing by a CR3 write, or see that it does. */

@@ -6,8 +6,8 @@
 #include "policy.h"
 
 /*
- * Only the producer of a flush reads the policy, once for each range, and the
- * exit does whatever it is left. So one store changes the policy, at any time.
+ * A flush or an mm switch reads the policy once, and each policy can deal with
+ * whatever another has left. So one store changes the policy, at any time.
  */
 enum pti_flush_policy pti_flush_policy __read_mostly;
 

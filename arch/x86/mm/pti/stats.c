@@ -19,6 +19,7 @@ static const char * const names[PTI_NR_STATS] = {
 	[PTI_FLUSHES_RESUMED]		= "flushes_resumed",
 	[PTI_RANGES_QUEUED]		= "ranges_queued",
 	[PTI_RANGES_MERGED]		= "ranges_merged",
+	[PTI_RANGES_DRAINED]		= "ranges_drained",
 	[PTI_REFUSED_FREED_TABLES]	= "refused_freed_tables",
 	[PTI_REFUSED_KERNEL_ADDRESS]	= "refused_kernel_address",
 	[PTI_REFUSED_TOO_LONG]		= "refused_too_long",

@@ -12,6 +12,9 @@
  *
  * "poke" has one byte. Reading stores it for the reader, and then patches kernel text.
  *
+ * Reading N bytes of "unmap" reads N pages from the buffer's address on, unmaps them,
+ * and tries again. It fails with ESTALE if one can still be read.
+ *
  * Writing a number to "purge" releases the vmalloc areas that were freed lazily.
  *
  * "readable_text" takes an address only if kernel_text_address() does.
@@ -137,6 +140,30 @@ static const struct file_operations poke_fops = {
 	.llseek = default_llseek,
 };
 
+static size_t readable_pages(char __user *start, size_t pages)
+{
+	size_t readable = 0;
+	char byte;
+
+	while (pages--)
+		readable += !get_user(byte, start + pages * PAGE_SIZE);
+	return readable;
+}
+
+static ssize_t unmap_read(struct file *file, char __user *buf, size_t pages, loff_t *ppos)
+{
+	if (pages > MAX_FLUSH_PAGES || readable_pages(buf, pages) != pages)
+		return -EINVAL;
+
+	return vm_munmap((unsigned long)buf, pages * PAGE_SIZE) ?:
+	       readable_pages(buf, pages) ? -ESTALE : 0;
+}
+
+static const struct file_operations user_unmap_fops = {
+	.owner = THIS_MODULE,
+	.read = unmap_read,
+};
+
 static bool sample_nmis;
 
 static int sample_nmi(unsigned int type, struct pt_regs *regs)
@@ -176,6 +203,7 @@ static int __init test_lean_pti_init(void)
 	debugfs_create_file_unsafe("entry_area_unmap", 0200, dir, &in_entry_area, &unmap_fops);
 
 	debugfs_create_file("poke", 0400, dir, NULL, &poke_fops);
+	debugfs_create_file("unmap", 0400, dir, NULL, &user_unmap_fops);
 	debugfs_create_file_unsafe("purge", 0200, dir, NULL, &purge_fops);
 	debugfs_create_file_unsafe("readable_text", 0200, dir, NULL, &text_fops);
 	test_driver_init(dir, frames);

@@ -31,6 +31,9 @@
 #include <asm/pti_stats.h>
 #include <asm/pti_tlb.h>
 
+#include "policy.h"
+#include "range.h"
+
 static_assert(sizeof_field(struct pti_tlb_state, stale) > TLB_NR_DYN_ASIDS);
 static_assert(offsetofend(struct tlb_state, pti) <= L1_CACHE_BYTES);
 
@@ -61,7 +64,10 @@ unsigned long __pti_before_switch(unsigned long cr3)
 	u8 stale;
 
 	/* This comes first, because the range belongs to the outgoing ASID. */
-	pti_widen_user_range(PTI_WIDENED_BY_SWITCH);
+	if (pti_may_invpcid(pti_current_policy()))
+		pti_drain_user_range();
+	else
+		pti_widen_user_range(PTI_WIDENED_BY_SWITCH);
 
 	if (pti_user_flush_pending())
 		this_cpu_or(cpu_tlbstate.pti.stale[prev], PTI_STALE_UPCID);

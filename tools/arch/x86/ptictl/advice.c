@@ -113,7 +113,7 @@ static void on_tuning(struct json *list, const struct machine *m)
 	if (m->policies.current && m->pcid.used && policy_can_change())
 		add(list, "try-policies",
 		    "The best flush policy depends on the workload. To find it, run: "
-		    "ptictl compare --flush auto,deferred -- COMMAND");
+		    "ptictl compare --flush auto,ranged,deferred -- COMMAND");
 }
 
 static void on_filters(struct json *list, const struct machine *m)

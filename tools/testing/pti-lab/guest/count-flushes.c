@@ -3,10 +3,12 @@
  * A flush too many gives no wrong result, so count them. For each operation, print how many
  * the test CPU has seen, and how far the one line of pti/stats that concerns it has moved.
  *
- * It needs one CPU, PCID and INVPCID, the policy "auto" and the selftests' module.
+ * It needs one CPU and the default policy. With the argument "kernel" it goes on to flushes of
+ * kernel addresses, which need the selftests' module.
  */
 #include <linux/futex.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,8 +23,11 @@
 #define TRIES		5
 /* Shared pages are flushed once for each page table. */
 #define IN_ONE_TABLE	((void *)(1UL << 40))
+#define ALONE		(IN_ONE_TABLE + 2 * HUGE_SIZE)
 
-static const enum lab_event events[] = { LAB_INVLPGS, LAB_CR3_FLUSHING_WRITES, LAB_INVPCID_ALL };
+static const enum lab_event events[] = {
+	LAB_INVLPGS, LAB_INVPCID_ADDRESS, LAB_CR3_FLUSHING_WRITES, LAB_INVPCID_ALL,
+};
 #define NR_EVENTS	(sizeof(events) / sizeof(*events))
 
 static char *area, *shared;
@@ -81,6 +86,8 @@ static void start_partner(void)
 }
 
 static void nothing(void)	{ }
+static void drop_1(void)	{ drop(1, 1); }
+static void drop_2(void)	{ drop(1, 2); }
 static void drop_8(void)	{ drop(1, 8); }
 static void drop_9(void)	{ drop(1, 9); }
 static void fill_shared(void)	{ memset(shared, 1, NR_PAGES * PAGE_SIZE); }
@@ -94,10 +101,28 @@ static void drop_all(void)
 	must(!madvise(shared, NR_PAGES * PAGE_SIZE, MADV_REMOVE), "madvise");
 }
 
-static void map_zero_page(void)
+static void map_alone(void)
 {
-	drop(0, 1);
-	must(!__atomic_load_n(area, __ATOMIC_RELAXED), "a dropped page");
+	*(char *)map(ALONE, 1, MAP_SHARED | MAP_FIXED_NOREPLACE) = 1;
+}
+
+/* This flushes the page, and then its table. */
+static void unmap_alone(void)
+{
+	must(!munmap(ALONE, PAGE_SIZE), "munmap");
+}
+
+static void map_zero_pages(void)
+{
+	drop(0, 2);
+	must(!__atomic_load_n(area, __ATOMIC_RELAXED) &&
+	     !__atomic_load_n(area + PAGE_SIZE, __ATOMIC_RELAXED), "a dropped page");
+}
+
+/* One call copies the zero page twice, to store a word across the two. */
+static void store_across(void)
+{
+	must(!syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, area + PAGE_SIZE - 4, 8), "sigprocmask");
 }
 
 /* One call copies the zero page to store a word there, and then wakes the sleeper. */
@@ -131,11 +156,19 @@ static void measure(const char *name, void (*prepare)(void), void (*run)(void), 
 		for (i = 0; i <= NR_EVENTS; i++)
 			least[i] = try ? MIN(least[i], count[i]) : count[i];
 	}
-	printf("%s: %lld pages, %lld PCIDs, %lld whole; %s %lld\n", name, least[0], least[1],
-	       least[2], stat, least[3]);
+	printf("%s: %lld+%lld pages, %lld PCIDs, %lld whole; %s %lld\n", name, least[0], least[1],
+	       least[2], least[3], stat, least[4]);
 }
 
-int main(void)
+static void measure_kernel_flushes(void)
+{
+	measure("a switch after a kernel flush", kernel_page, round_trip, "kpcids_refreshed");
+	measure("a later switch", nothing, round_trip, "kpcids_refreshed");
+	measure("a Global kernel page", nothing, global_page, "kernel_global_ranges");
+	measure("a later kernel range", nothing, kernel_range, "kernel_ranges");
+}
+
+int main(int argc, char **argv)
 {
 	start_sleeper();
 	start_partner();
@@ -143,14 +176,16 @@ int main(void)
 	shared = map(IN_ONE_TABLE, NR_PAGES, MAP_SHARED | MAP_FIXED_NOREPLACE);
 	map(shared, 1, MAP_SHARED | MAP_FIXED);
 
+	measure("1 page", nothing, drop_1, "pages_queued");
+	measure("2 pages", nothing, drop_2, "pages_queued");
 	measure("8 pages", nothing, drop_8, "kpcids_flushed");
 	measure("9 pages", nothing, drop_9, "kpcids_flushed");
+	measure("a page and then the next", map_zero_pages, store_across, "ranges_merged");
+	measure("a page and then its table", map_alone, unmap_alone, "ranges_drained");
 	measure("a page and then all", fill_shared, drop_all, "widened_by_full_flush");
-	measure("a switch before the exit", map_zero_page, flush_and_switch, "flushes_resumed");
-	measure("a switch after a kernel flush", kernel_page, round_trip, "kpcids_refreshed");
-	measure("a later switch", nothing, round_trip, "kpcids_refreshed");
-	measure("a Global kernel page", nothing, global_page, "kernel_global_ranges");
-	measure("a later kernel range", nothing, kernel_range, "kernel_ranges");
+	measure("a switch before the exit", map_zero_pages, flush_and_switch, "flushes_resumed");
+	if (argc > 1 && !strcmp(argv[1], "kernel"))
+		measure_kernel_flushes();
 
 	/* The library's exit handler waits until both are gone. */
 	close(to_partner[1]);

@@ -14,6 +14,7 @@
 
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
+#include "lib/exempt.h"
 #include "lib/module.h"
 #include "lib/policy.h"
 
@@ -134,6 +135,14 @@ FIXTURE_TEARDOWN(range)
 	unload_test_module();
 }
 
+/* For a range that cannot wait for the exit */
+static void check_settled(struct __test_metadata *_metadata, bool (*run)(void), const char *widened)
+{
+	check(_metadata, run, widened);
+	if (cpuinfo_has("invpcid"))
+		check_and_count(_metadata, run, "auto", "ranges_drained");
+}
+
 static bool upwards(void)	{ return store_to_pages(0, 1, MAX_QUEUED); }
 static bool downwards(void)	{ return store_to_pages(MAX_QUEUED, -1, MAX_QUEUED); }
 static bool with_gaps(void)	{ return store_to_pages(0, 3, 4); }
@@ -207,11 +216,40 @@ static bool hide_many(void)	{ return hide_from_kernel(MAX_QUEUED); }
 TEST_F(range, kernel_pcid_by_page)
 {
 	check(_metadata, hide_two, "ranges_queued");
+	check(_metadata, hide_many, "ranges_queued");
 }
 
-TEST_F(range, kernel_pcid_whole)
+static int unmap;
+
+/* Without PCID the exit flushes all, so only the same system call can meet a stale entry. */
+static bool unmap_in_kernel(int count)
 {
-	check_and_count(_metadata, hide_many, has_foreign_module() ? "" : "auto", "kpcids_flushed");
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE;
+
+	must(mmap(page(1), count * PAGE_SIZE, PROT_RW, flags, -1, 0) == page(1), "mmap");
+	return !read(unmap, page(1), count);
+}
+
+static bool unmap_two(void)	{ return unmap_in_kernel(2); }
+static bool unmap_many(void)	{ return unmap_in_kernel(MAX_QUEUED); }
+
+static bool exit_empties_tlb(void)
+{
+	if (user_pages_are_global() || is_exempt())
+		return false;
+	return cpuinfo_has("pti") && !cpuinfo_has("pcid");
+}
+
+TEST_F(range, kernel_loses_pages_at_once)
+{
+	SKIP_IF(return, load_test_module());
+	unmap = open(MODULE_DEBUGFS "unmap", O_RDONLY);
+	ASSERT_GE(unmap, 0);
+	check(_metadata, unmap_two, "ranges_queued");
+	check(_metadata, unmap_many, "ranges_queued");
+	if (exit_empties_tlb() && !has_foreign_module())
+		check_and_count(_metadata, unmap_many, "none", "kpcids_flushed");
+	close(unmap);
 }
 
 static bool huge_pages(void)
@@ -310,7 +348,7 @@ TEST_F(range, text_poke_before_exit)
 	SKIP_IF(return, load_test_module());
 	poke = open(MODULE_DEBUGFS "poke", O_RDONLY);
 	ASSERT_GE(poke, 0);
-	check(_metadata, store_and_poke, "widened_by_switch");
+	check_settled(_metadata, store_and_poke, "widened_by_switch");
 	close(poke);
 }
 
@@ -391,21 +429,54 @@ TEST_F(range, reclaimed_tables_are_not_queued)
 	check(_metadata, empty_table, "refused_freed_tables");
 }
 
-/* mremap() unmaps its target, and then flushes its source as if it had freed tables. */
-static bool move_onto_page(void)
+/*
+ * mremap() unmaps its target, which is @count pages, and then flushes its source as if it
+ * had freed tables. Beside huge pages the source starts at the end of a page table, or its
+ * flush would be a full one.
+ */
+static bool move_onto(char *to, size_t stride, int count)
 {
-	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, i;
+	size_t length = count * stride;
+	char *from = to + length + stride - PAGE_SIZE;
+	bool fresh;
 
-	must(mmap(page(3), PAGE_SIZE, PROT_RW, flags, -1, 0) == page(3), "mmap");
-	must(try_write(page(3), 3) && try_write(page(1), 1) && try_write(page(1), 1), "write");
-	must(mremap(page(3), PAGE_SIZE, PAGE_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, page(1)) ==
-	     page(1), "mremap");
-	return peek(page(1)) == 3;
+	must(mmap(from, length, PROT_RW, flags, -1, 0) == from, "mmap");
+	madvise(from, length, MADV_NOHUGEPAGE);
+	*from = 3;
+
+	must(mmap(to, length, PROT_RW, flags, -1, 0) == to, "mmap");
+	for (i = 0; i < 3 * count; i++) {
+		if (i == count && stride == HUGE_SIZE)
+			madvise(to, length, MADV_COLLAPSE);
+		must(try_write(to + i % count * stride, 1), "write");
+	}
+
+	must(mremap(from, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to, "mremap");
+	fresh = peek(to) == 3;
+	for (i = 1; i < count; i++)
+		fresh &= !peek(to + i * stride);
+	return fresh;
 }
+
+static bool move_onto_pages(void)	{ return move_onto(page(1), PAGE_SIZE, 3); }
+static bool move_onto_huge_pages(void)	{ return move_onto(huge, HUGE_SIZE, 2); }
 
 TEST_F(range, freed_tables_before_exit)
 {
-	check(_metadata, move_onto_page, "widened_by_freed_tables");
+	check_settled(_metadata, move_onto_pages, "widened_by_freed_tables");
+}
+
+TEST_F(range, freed_tables_after_huge_pages)
+{
+	char *all = mmap(NULL, 8 * HUGE_SIZE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	ASSERT_NE(MAP_FAILED, all);
+	huge = (char *)(((unsigned long)all + 2 * HUGE_SIZE) & -HUGE_SIZE);
+	*huge = 1;
+	if (madvise(huge, HUGE_SIZE, MADV_COLLAPSE))
+		SKIP(return, "no transparent huge pages to be had");
+	check_settled(_metadata, move_onto_huge_pages, "widened_by_freed_tables");
 }
 
 static bool set_ldt_limit(unsigned int limit)
