@@ -6,7 +6,7 @@ LAB := tools/testing/pti-lab
 
 # The scripts take these from the environment, exactly as they were typed.
 OPTIONS := ACCEL APPEND BASE CMD CONFIG CPU CPU_PROPERTIES IMAGE KERNEL LEAN_PTI_CACHE LINUX_SRC \
-	   LSMOD ONLY PATCH PTI QEMU QEMU_SRC SHARE TIMEOUT
+	   LSMOD MIXES MODEL ONLY PATCH PTI QEMU QEMU_SRC SEED SHARE TIMEOUT
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
 
@@ -44,6 +44,8 @@ bench: programs					## Compare stock and the series in modelled cycles
 	$(LAB)/run.py bench
 figures: programs				## Do that, and put the results into the manual
 	$(LAB)/run.py figures
+search: guest kernel-default kernel-stock	## Look for a workload on which the series loses
+	$(LAB)/run.py search
 lint: deps-lint guest kernel-default		## Run the linters
 	$(LAB)/run.py lint
 
@@ -68,6 +70,7 @@ help:						## Show this list
 	echo '  PTI=on|off|auto|nopcid   CPU=$(shell sed -n "s/^\[\(.*\)\]/\1/p" $(LAB)/cpus.toml | paste -sd"|")'
 	echo '  KERNEL=default|debug|stock|virt   APPEND=parameters   CMD=command   TIMEOUT=seconds'
 	echo '  ACCEL=tcg|mttcg|icount|kvm   QEMU=program   CPU_PROPERTIES=list   ONLY=pattern'
+	echo '  MODEL=$(shell sed -n "s/^\[\([^.]*\)\]/\1/p" $(LAB)/bench/machines.toml | paste -sd"|")   SEED=number   MIXES=number'
 	echo '  BASE=$(shell ls -v bases | paste -sd"|")   LINUX_SRC=tree or tarball   QEMU_SRC=tarball'
 	echo '  IMAGE=bzImage   SHARE=folder   PATCH=words of a subject   LEAN_PTI_CACHE=folder'
 	echo '  CONFIG=kernel configuration   LSMOD=list of the modules to keep'
@@ -82,6 +85,7 @@ guests: deps-guests guest kernel-default kernel-debug
 	$(LAB)/guest/build-extra perf perf
 programs: deps-programs guest kernel-default kernel-stock
 	$(LAB)/bench/build
+	$(LAB)/bench/build-servers
 guest: options $(if $(QEMU),,test-cpu) ptictl
 	$(LAB)/guest/build
 options: deps-guest
@@ -99,5 +103,5 @@ deps-%:
 	scripts/install-deps $*
 
 .PHONY: all ptictl stock deb boot kselftest test test-full test-deb mutants mutants-full bench \
-	figures lint tree refresh series apply port fetch clean help lab guests programs guest options \
+	figures search lint tree refresh series apply port fetch clean help lab guests programs guest options \
 	deb-options test-cpu newest

@@ -2,8 +2,10 @@
 """The lab's commands. Their options are the Makefile's variables, from the environment."""
 
 import argparse
+import dataclasses
 import io
 import os
+import secrets
 import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,6 +19,7 @@ from . import (
     LabError,
     builds,
     cost,
+    datafile,
     distro,
     guest,
     matrix,
@@ -27,6 +30,8 @@ from . import (
 )
 from . import mutants as chosen_mutants
 from .bench import report
+from .bench import search as worst_case
+from .bench.model import Model, models
 from .bench.section import Section
 from .jobs import Job, command_job, run_all
 from .logs import LOGS, claim
@@ -60,11 +65,46 @@ def chosen_machine() -> Machine:
     return machine
 
 
+def chosen_model() -> Model | None:
+    name = option("MODEL")
+    return models()[datafile.one_of("MODEL", name, models())] if name else None
+
+
+def machine_to_boot() -> Machine:
+    """With MODEL=, the options that do not contradict it still count."""
+    asked, model = chosen_machine(), chosen_model()
+    if not model:
+        return asked
+    for name in ("CPU", "ACCEL", "QEMU"):
+        if option(name):
+            raise LabError(f"MODEL={model.name} decides that already; leave {name}= out")
+    machine = model.machine()
+    return dataclasses.replace(
+        machine,
+        kernel=asked.kernel,
+        pti=option("PTI", machine.pti),
+        append=f"{machine.append} {asked.append}".strip(),
+        properties=",".join(filter(None, [machine.properties, asked.properties])),
+    )
+
+
 def chosen_timeout() -> int:
     text = option("TIMEOUT", "3600")
     if not text.isdecimal() or not int(text):
         raise LabError(f"TIMEOUT={text} is not valid; give a number of seconds")
     return int(text)
+
+
+def chosen_number(name: str, default: int, least: int, most: int) -> int:
+    text = option(name, str(default)).strip()
+    if not text.isdecimal() or len(text) > len(str(most)) or not least <= int(text) <= most:
+        raise LabError(f"{name}={text} is not valid; give a number from {least} to {most}")
+    return int(text)
+
+
+def chosen_seeds() -> range:
+    first = chosen_number("SEED", secrets.randbelow(10**9), 0, 10**18)
+    return range(first, first + chosen_number("MIXES", worst_case.MIXES, 1, worst_case.MOST_MIXES))
 
 
 def chosen_image() -> Path | None:
@@ -103,8 +143,9 @@ def run_chosen(target: str, jobs: list[Job]) -> int:
 
 def check_options() -> int:
     """Check the options, before anything is built."""
-    chosen_machine()
+    machine_to_boot()
     chosen_timeout()
+    chosen_seeds()
     chosen_image()
     chosen_folder()
     return 0
@@ -112,7 +153,7 @@ def check_options() -> int:
 
 def boot() -> int:
     """Boot a guest with a shell, or run CMD in it and exit with its status."""
-    machine, image, folder = chosen_machine(), chosen_image(), chosen_folder()
+    machine, image, folder = machine_to_boot(), chosen_image(), chosen_folder()
     with claim(LOGS / "boot") as logs:
         transcript = guest.boot(
             *(machine, option("CMD") or None, logs, chosen_timeout()),
@@ -226,6 +267,13 @@ def figures() -> int:
     return bench(update_manual=len(BASE.lineage) == 1)
 
 
+def search() -> int:
+    """Look for a mix of memory operations on which the defaults lose too much to stock."""
+    model = chosen_model()
+    with claim(BUILD / "search") as out:
+        return worst_case.run([model] if model else [*models().values()], chosen_seeds(), out)
+
+
 def anchor_sources() -> None:
     """Some jobs run in another folder, where a relative name would mean something else."""
     for name in ("LINUX_SRC", "QEMU_SRC"):
@@ -238,7 +286,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     tests = (kselftest, lint, test, test_full, test_deb, mutants, mutants_full)
-    for command in (check_options, boot, *tests, bench, figures):
+    for command in (check_options, boot, *tests, bench, figures, search):
         name = command.__name__.replace("_", "-")
         commands.add_parser(name, help=command.__doc__).set_defaults(command=command)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -25,7 +25,7 @@ from .machine import (
 )
 
 # Archives in build/ that a guest may need beside its own
-EXTRAS = ("programs", "stress", "perf")
+EXTRAS = ("programs", "postgres", "nginx", "stress", "perf")
 EFER_LMA = 1 << 10
 MODULES = ("test_lean_pti.ko", "foreign.ko")
 PORTS = ("console", "output", "status")

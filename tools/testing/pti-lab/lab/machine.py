@@ -16,7 +16,7 @@ ACCELS = {
     # Nothing of the host's reaches this guest: neither its time nor its random numbers.
     "icount": (
         *("-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"),
-        *("-rtc", "base=2026-01-01,clock=vm", "-seed", "1"),
+        *("-rtc", "base=2026-01-01,clock=vm"),
     ),
     "kvm": ("-accel", "kvm"),
 }
@@ -60,6 +60,8 @@ class Machine:
     properties: str = ""
     firmware: str = "bios"
     base: str = BASE.name
+    # Of the random numbers that a guest gets with icount
+    seed: int = 1
 
     def __post_init__(self) -> None:
         datafile.one_of("KERNEL", self.kernel, KERNELS)
@@ -107,6 +109,7 @@ def qemu_command(machine: Machine) -> list[str]:
         *("-machine", "pc", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
         *(*ACCELS[machine.accel], "-cpu", cpu, "-m", machine.memory),
         *("-smp", machine.topology()),
+        *(("-seed", str(machine.seed)) if machine.accel == "icount" else ()),
     ]
 
 

@@ -18,6 +18,7 @@ from lab.bench import (
     published,
     report,
     section,
+    setups,
     suites,
     summary,
     tables,
@@ -26,11 +27,11 @@ from lab.bench import (
 )
 from lab.bench.data import INDEX, Data
 
-COSTS = model.load(LAB / "bench/costs.toml")
+COSTS = setups.model("on")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
-WORKLOADS |= {workload for _, _, workload in tables.CONCLUSIONS}
+WORKLOADS |= {*tables.POLICY_WORKLOADS, *suites.PROCESSES, *suites.losses().values()}
 WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS, *exempt.WORKLOADS}
-WORKLOADS |= {row[2] for row in summary.ROWS}
+WORKLOADS |= {row[1] for row in summary.ROWS}
 WORKLOADS |= {f"churn-{kind}" for kind in targets.CHURN}
 WORKLOADS |= set(re.findall(r'workload = "(.*?)"', (LAB / "bench/published.toml").read_text()))
 
@@ -51,7 +52,7 @@ def made_up(setup, suite):
 
 
 def data_for(part):
-    return Data({need: made_up(*need) for need in part.needs}, COSTS)
+    return Data({need: made_up(*need) for need in part.needs})
 
 
 def rendered(name):
@@ -77,25 +78,47 @@ class Report(unittest.TestCase):
 
     def test_the_summary_gives_the_time_that_pti_adds(self):
         self.assertRegex(
-            rendered("summary"), r"\n\| A compile +\| PCID +\| \+29.1% \| +\+19.4% \|\n"
+            rendered("summary"), r"\n\| A compile +\| Skylake +\| \+43.1% \| +\+19.1% \|\n"
         )
 
     def test_overhead_is_reckoned_from_stock_without_pti(self):
-        self.assertRegex(rendered("overhead"), r"\ngcc +1,030( +300 +200 +0.67){3}\n")
+        self.assertRegex(rendered("overhead"), r"\ngcc +1,045( +\+43.1% +\+19.1% +0.44){4}\n")
 
-    def test_a_conclusion_that_depends_on_a_cost_does_not_hold(self):
-        row = r"\non / stock\+on +gcc +0.67 +0.33 1.33 +1.33 0.33 +0.67 0.67 +0.33-1.33 +no\n"
-        self.assertRegex(rendered("sensitivity"), row)
+    def test_a_target_that_depends_on_an_assumed_cost_names_it(self):
+        text = rendered("sensitivity")
+        self.assertRegex(
+            text, r"\nflush1\+256 +on +instruction doubled, TLB miss halved +0.222-0.889"
+        )
+        self.assertRegex(text, r"\ngcc +on +none +0.222-0.889 +1.00\n")
+        self.assertRegex(text, r"\nflush1\+256 +on\+sandybridge +the costs as they are ")
 
     def test_a_rate_is_turned_into_time(self):
-        row = r"689 / 374 +\+84% +1,030 / 1,330 +\+29% +\+19% +too small\n"
+        row = r"689 / 374 +\+84% +1,045 / 1,495 +\+43% +\+19% +too small\n"
         self.assertRegex(rendered("syscall-index"), row)
 
     def test_a_setting_that_was_not_published_gets_no_verdict(self):
-        self.assertRegex(rendered("global-skylake"), r"none / text +none +1,230 / 1,230 .* n/a\n")
+        self.assertRegex(rendered("global-skylake"), r"none / text +none +1,245 / 1,245 .* n/a\n")
 
     def test_a_missed_target_shows(self):
-        self.assertRegex(rendered("targets"), r"0.87 +0.67 +yes\n.* 0.62 +0.67 +NO\n")
+        times = r"\+43.1% +\+19.1% +0.444"
+        self.assertRegex(rendered("targets"), rf"{times} +0.62 +yes\n.* {times} +0.20 +NO\n")
+
+    def test_layouts_are_averaged_by_their_cycles(self):
+        target = targets.Target("on+vm", "getppid", 1, layouts=2)
+        data = Data({need: made_up(*need) for need in target.needs()})
+        for setup, cycles in (("on+vm+layout2", 1845), ("stock+on+vm+layout2", 1595)):
+            data.guests[setup, "micro"].events["getppid"] = events(instruction=cycles)
+        self.assertEqual(targets.cells(data, target)[2:], ["1.000", "0.444-1.455", "1.00", "yes"])
+
+    def test_a_query_s_cost_leaves_connecting_out(self):
+        timings = [
+            {"name": name, "events": events(instruction=count), "median_ns": 1}
+            for name, count in (("short", 5000), ("select1", 5000 + 7 * 1600))
+        ]
+        result = {"machine": {"test_cpu": True}, "kind": "bench", "command": [], "timings": timings}
+        self.assertEqual(
+            suites.parse(json.dumps(result), COSTS).events["select1"]["instruction"], 7
+        )
 
     def test_runs_are_averaged_if_their_counts_match_the_clock(self):
         def output(*runs):
@@ -115,13 +138,13 @@ class Report(unittest.TestCase):
     def test_a_disturbed_guest_gets_one_later_start(self):
         suite, disturbed = suites.Suite(["work"]), suites.DisturbedError("x")
         with mock.patch.object(suites, "run_commands", side_effect=[disturbed, "figures"]) as boot:
-            self.assertEqual(suites.run("on", suite, COSTS, BUILD), "figures")
+            self.assertEqual(suites.run("on", suite, BUILD), "figures")
         first, second = (call.args[2] for call in boot.call_args_list)
         self.assertEqual(first, ["work"])
         self.assertRegex(second[0], ".; work$")
         for error, boots in ((disturbed, 2), (LabError("a workload failed"), 1)):
             with mock.patch.object(suites, "run_commands", side_effect=error) as boot:
-                self.assertRaises(type(error), suites.run, "on", suite, COSTS, BUILD)
+                self.assertRaises(type(error), suites.run, "on", suite, BUILD)
             self.assertEqual(boot.call_count, boots)
 
     def test_agreement(self):
@@ -139,12 +162,27 @@ class Report(unittest.TestCase):
 
 
 class DataFiles(unittest.TestCase):
+    def test_the_events_are_in_the_test_cpu_s_order(self):
+        numbers = re.findall(r"^\t(LAB_\w+),", (LAB / "cpu/src/abi.h").read_text(), re.M)
+        numbers = numbers[numbers.index("LAB_INSTRUCTIONS") :]
+        named = re.findall(r'COST\("(.*)", (\w+)', (LAB / "cpu/src/options.h").read_text())
+        self.assertEqual(named, list(zip(model.EVENTS, numbers, strict=False))[1:])
+
+    def test_a_machine_has_the_rest_of_the_one_that_it_is_like(self):
+        plain, exits = (setups.machine(f"on+{name}") for name in ("vm", "vm-cr4-exits"))
+        self.assertEqual((exits.cpu, exits.pti), ("nehalem", "auto"))
+        self.assertIn("lab-tlb-pcids=4", exits.properties)
+        self.assertEqual(exits.properties, plain.properties.replace("write=480", "write=3957"))
+
     def test_mistakes_are_named(self):
         for load, name, old, new, message in (
-            (model.load, "costs", '"invlpg"', '"invplg"', "invplg is not valid"),
-            (model.load, "costs", '"cr4-write"', '"invlpg"', "invlpg has a cost already"),
-            (model.load, "costs", "cycles = 200", 'cycles = "200"', "not a whole number"),
-            (model.load, "costs", "cycles = 1\n", "cycles = 2\n", "must cost 1"),
+            (model.load, "machines", "INVLPG = {", "INVPLG = {", "unknown key 'INVPLG'"),
+            (model.load, "machines", "IBPB = { cycles = 4537", "# ", "'IBPB' is missing"),
+            (model.load, "machines", ', source = "Hansen" }', " }", "give its source, or say"),
+            (model.load, "machines", "cycles = 200", 'cycles = "200"', "not a whole number"),
+            (model.load, "machines", "cycles = 1,", "cycles = 2,", "must cost 1"),
+            (model.load, "machines", 'like = "vm"', 'like = "kvm"', "like=kvm is not valid"),
+            (model.load, "machines", '"nehalem"', '"z80"', "cpu=z80 is not valid"),
             (published.load, "published", "[689, 374]", "[689]", "as many setups"),
             (published.load, "published", "[689, 374]", '["689", 0]', "positive numbers"),
             (published.load, "published", "on+extra1", "on+extra", "extra is not valid"),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The boot command as a user meets it, with real guests."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -8,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from lab import BUILD, LAB, TOP, share
+from lab.bench.model import models
 from lab.machine import Machine, qemu_command
 
 
@@ -58,6 +60,9 @@ class Boot(unittest.TestCase):
             ("CPU=z80", "haswell, sandybridge"),
             ("KERNEL=x", "default, debug, stock"),
             ("ACCEL=xen", "tcg"),
+            ("MODEL=pentium", "skylake, sandybridge"),
+            ("SEED=-1", "a number from 0"),
+            ("MIXES=10001", "from 1 to 10000"),
             ("TIMEOUT=soon", "seconds"),
             ("QEMU=/nowhere", "leave it out"),
             ("IMAGE=/nowhere", "not a file"),
@@ -70,6 +75,40 @@ class Boot(unittest.TestCase):
                     argv, cwd=TOP, env=environment(), capture_output=True, text=True
                 )
                 self.assertRegex(done.stderr, f"^error: {option} .*{advice}.*\nmake: [^\n]*\n$")
+
+
+def boot_model(name, command, **options):
+    env = environment(MODEL=name, CMD=command, **options)
+    return subprocess.run([LAB / "run.py", "boot"], env=env, capture_output=True, text=True)
+
+
+class Models(unittest.TestCase):
+    def test_ptictl_times_each_machine_s_modelled_cycles(self):
+        for name, model in models().items():
+            with self.subTest(name):
+                done = boot_model(name, "ptictl bench --json --runs 5 --batch-us 100 flush4")
+                result = json.loads(done.stdout)
+                (timing,) = result["timings"]
+                self.assertEqual(result["machine"]["time"], "modelled")
+                self.assertEqual(result["machine"]["mode"], "on" if model.has("pcid") else "nopcid")
+                self.assertAlmostEqual(timing["events"]["verw"], 2, delta=0.1)
+                cycles = model.cycles(timing["events"])
+                self.assertAlmostEqual(timing["median_ns"], cycles, delta=cycles / 200)
+
+    def test_a_third_process_pushes_the_others_out_of_the_tlb(self):
+        done = boot_model(
+            "skylake", "ptictl bench --json --runs 5 --batch-us 100 ring2+32 ring3+32"
+        )
+        two, three = (each["events"]["tlb-miss"] for each in json.loads(done.stdout)["timings"])
+        self.assertLess(two, 1)
+        self.assertGreater(three, 3 * 32)
+
+    def test_other_options_count_unless_they_contradict_it(self):
+        command = "cd /sys/devices/system/cpu/pti; cat mode global"
+        self.assertEqual(boot_model("vm", command).stdout, "nopcid\ntext\n")
+        done = boot_model("skylake", command, PTI="nopcid", APPEND="pti_global=none")
+        self.assertEqual(done.stdout, "nopcid\nnone\n")
+        self.assertIn("leave CPU= out", boot_model("vm", command, CPU="haswell").stderr)
 
 
 class OwnKernelAndFiles(unittest.TestCase):

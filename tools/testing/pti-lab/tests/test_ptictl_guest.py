@@ -6,8 +6,8 @@ import re
 import unittest
 from collections import namedtuple
 
-from lab import BASE, LAB, guest
-from lab.bench import model, setups
+from lab import BASE, guest
+from lab.bench import setups
 from lab.machine import Machine
 from lab.results import guest_trouble
 
@@ -19,7 +19,7 @@ POLICY = "/sys/kernel/debug/x86/pti/flush_policy"
 USE_INVPCID = "/sys/kernel/debug/x86/use_invpcid_flush_one"
 BENCH = "ptictl bench --runs 3 --batch-us 100"
 NOBODY = "echo nobody:x:1:1::/:/bin/sh >/etc/passwd; su nobody -c"
-COSTS = model.load(LAB / "bench/costs.toml")
+COSTS = setups.model("on")
 
 
 class Guest(unittest.TestCase):
@@ -85,7 +85,7 @@ def survivors(subcommand):
 class Tuning(Guest):
     """The clock is in modelled cycles, so nothing here depends on the host's speed."""
 
-    machine = setups.machine("on", COSTS)
+    machine = setups.machine("on")
     commands = {
         "status": "ptictl status --json",
         "set": f"ptictl set flush deferred; cat {POLICY}",

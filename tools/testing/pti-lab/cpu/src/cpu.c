@@ -32,7 +32,8 @@ bool lab_realize(X86CPU *cpu, Error **errp)
 		return false;
 	}
 	if (!opt->tlb_recent || opt->tlb_recent > opt->tlb_ways) {
-		error_setg(errp, "lab-tlb-recent=%u is not from 1 to lab-tlb-ways", opt->tlb_recent);
+		error_setg(errp, "lab-tlb-recent=%u is not from 1 to lab-tlb-ways",
+			   opt->tlb_recent);
 		return false;
 	}
 	if (opt->tlb_pcids > MAX_HELD_PCIDS) {

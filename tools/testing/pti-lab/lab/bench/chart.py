@@ -7,6 +7,7 @@ from .data import Data, needs, with_stock
 from .section import Section, count, table
 
 PAGES = (0, 16, 32, 64, 128, 256, 512, 1024)
+WORKLOADS = [f"getppid+{pages}" if pages else "getppid" for pages in PAGES]
 # Setup: label, colour, dashes
 LINES = {
     "stock+on+nopcid": ("stock, no PCID", "#d55e00", "6 4"),
@@ -19,7 +20,7 @@ LEFT, RIGHT, TOP, BOTTOM = 70, 620, 40, 320
 
 
 def overheads(data: Data, setup: str) -> list[float]:
-    return [data.overhead(setup, f"getppid+{pages}" if pages else "getppid") for pages in PAGES]
+    return [data.overhead(setup, workload) for workload in WORKLOADS]
 
 
 def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
@@ -74,4 +75,4 @@ def points(data: Data) -> str:
 
 
 def section() -> Section:
-    return Section("working-set", needs(with_stock([*LINES]), ["getppid"]), points)
+    return Section("working-set", needs(with_stock([*LINES]), WORKLOADS), points)

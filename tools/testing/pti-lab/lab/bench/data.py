@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from .. import LabError
 from . import setups
-from .model import Events, Model
-from .suites import Measured, suite_of
+from .model import Events
+from .suites import Measured, losses, suite_of
 
 # A guest: its setup and its suite
 Need = tuple[str, str]
@@ -21,7 +21,8 @@ INDEX = (
 
 
 def needs(names: list[str], workloads: list[str]) -> set[Need]:
-    return {(setup, suite_of(workload)) for setup in names for workload in workloads}
+    parts = [*workloads, *(INDEX if "index" in workloads else ())]
+    return {(setup, suite_of(workload)) for setup in names for workload in parts}
 
 
 def with_stock(names: list[str]) -> list[str]:
@@ -32,19 +33,24 @@ def with_stock(names: list[str]) -> list[str]:
 @dataclass(frozen=True)
 class Data:
     guests: dict[Need, Measured]
-    model: Model
+    # A cost that is not as the machines have it, and by what factor
+    scaled: tuple[str, ...] = ()
+    factor: float = 1
 
-    def under(self, model: Model) -> "Data":
-        return dataclasses.replace(self, model=model)
+    def repriced(self, cost: str, factor: float) -> "Data":
+        """The counts stay as they were."""
+        return dataclasses.replace(self, scaled=(cost,), factor=factor)
 
     def events(self, setup: str, workload: str) -> Events:
         events = self.guests[setup, suite_of(workload)].events
-        if workload not in events:
+        name = losses().get(workload, workload)
+        if name not in events:
             raise LabError(f"{setup} has no result for {workload}")
-        return events[workload]
+        return events[name]
 
     def cycles(self, setup: str, workload: str) -> float:
-        return self.model.cycles(self.events(setup, workload))
+        model = setups.model(setup).scaled(self.scaled, self.factor)
+        return model.cycles(self.events(setup, workload))
 
     def figure(self, setup: str, workload: str, event: str = "") -> float:
         if event:
@@ -55,8 +61,12 @@ class Data:
         return figures[workload] if workload in figures else self.cycles(setup, workload)
 
     def overhead(self, setup: str, workload: str) -> float:
-        """Cycles beyond stock's with pti=off, on the same CPU."""
+        """Cycles beyond stock's with pti=off, on the same machine."""
         return self.figure(setup, workload) - self.figure(setups.stock("off", setup), workload)
+
+    def added_time(self, setup: str, workload: str) -> float:
+        """The overhead as a share of the time with pti=off, which is what a user feels."""
+        return self.overhead(setup, workload) / self.figure(setups.stock("off", setup), workload)
 
     def against_stock(self, setup: str, workload: str) -> float | None:
         """Overhead as a fraction of stock's, or None where stock has none to speak of."""

@@ -1,25 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 """The table of what each kind of entry costs."""
 
-from . import setups
 from .data import Data, needs, with_stock
-from .section import Section, count, ratio, table
+from .section import Section, stock_time, table, time_and_ratio
 
-CPUS = {"PCID": "on", "No PCID": "on+nopcid"}
+CPUS = {"skylake": "on", "westmere": "on+westmere"}
 ENTRIES = {"Direct": "", "Trampoline": "+trampoline", "Hidden": "+hidden"}
 WORKLOADS = ["getppid", "getppid+256", "gtod-sysenter", "gtod-int80", "fault", "interrupt"]
 
 
 def render(data: Data) -> str:
-    rows = [["CPU", "Workload", "Stock"]]
+    rows = [["Machine", "Workload", "Stock"]]
     for title in ENTRIES:
         rows[0] += [title, "Ratio"]
     for cpu, base in CPUS.items():
         for workload in WORKLOADS:
-            rows.append([cpu, workload, count(data.overhead(setups.stock("on", base), workload))])
+            rows.append([cpu, workload, stock_time(data, base, workload)])
             for setup in (base + word for word in ENTRIES.values()):
-                overhead = data.overhead(setup, workload)
-                rows[-1] += [count(overhead), ratio(data.against_stock(setup, workload))]
+                rows[-1] += time_and_ratio(data, setup, workload)
     return table(rows, text_columns=2)
 
 

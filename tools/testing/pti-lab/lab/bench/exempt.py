@@ -3,11 +3,11 @@
 
 from . import setups
 from .data import Data, needs, with_stock
-from .section import Section, count, ratio, table
+from .section import Section, count, stock_time, table, time_and_ratio
 from .tables import EVENT_COLUMNS
 
-CPUS = {"PCID": "on", "No PCID": "on+nopcid"}
-KINDS = {"Isolated": "+isolated", "Exempt": "+exempt"}
+CPUS = {"skylake": "on", "westmere": "on+westmere"}
+KINDS = {"Option off": "", "Isolated": "+isolated", "Exempt": "+exempt"}
 WORKLOADS = [
     *("getppid", "getppid+256", "fault", "interrupt"),
     *("flush1+256", "flush16+256", "switch+32", "ring10+32", "fork"),
@@ -16,17 +16,15 @@ REDIS = {"Isolated": "+isolated", "Server exempt": "+exemptserver", "Clients too
 
 
 def micro(data: Data) -> str:
-    rows = [["CPU", "Workload", "Stock", "Option off"]]
+    rows = [["Machine", "Workload", "Stock"]]
     for title in KINDS:
         rows[0] += [title, "Ratio"]
     rows[0].append("CR3 writes")
     for cpu, base in CPUS.items():
         for workload in WORKLOADS:
-            stock = data.overhead(setups.stock("on", base), workload)
-            rows.append([cpu, workload, count(stock), ratio(data.against_stock(base, workload))])
+            rows.append([cpu, workload, stock_time(data, base, workload)])
             for setup in (base + word for word in KINDS.values()):
-                overhead = data.overhead(setup, workload)
-                rows[-1] += [count(overhead), ratio(data.against_stock(setup, workload))]
+                rows[-1] += time_and_ratio(data, setup, workload)
             rows[-1].append(cr3_writes(data, base + KINDS["Exempt"], workload))
     return table(rows, text_columns=2)
 
@@ -44,16 +42,16 @@ def redis_setups(base: str) -> dict[str, str]:
 
 
 def redis(data: Data) -> str:
-    rows = [["CPU", "redis", "Cycles", "Overhead", "Ratio"]]
+    rows = [["Machine", "redis", "Cycles", "Time", "Ratio"]]
     for cpu, base in CPUS.items():
         for title, setup in redis_setups(base).items():
-            cycles = map(count, [data.cycles(setup, "redis"), data.overhead(setup, "redis")])
-            rows.append([cpu, title, *cycles, ratio(data.against_stock(setup, "redis"))])
+            cycles = count(data.cycles(setup, "redis"))
+            rows.append([cpu, title, cycles, *time_and_ratio(data, setup, "redis")])
     return table(rows, text_columns=2)
 
 
 def sections() -> list[Section]:
-    kinds = [base + word for base in CPUS.values() for word in ("", *KINDS.values())]
+    kinds = [base + word for base in CPUS.values() for word in KINDS.values()]
     servers = [setup for base in CPUS.values() for setup in redis_setups(base).values()]
     return [
         Section("exempt", needs(with_stock(kinds), WORKLOADS), micro),

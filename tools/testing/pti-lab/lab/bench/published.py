@@ -76,6 +76,8 @@ def cells(row: Row, data: Data) -> list[str]:
 
 
 def render(name: str, source: str, rows: list[Row], data: Data) -> str:
+    # Those from before May 2019 cannot have had the microcode that makes VERW slow.
+    data = data.repriced("VERW", 0)
     head = ["Experiment", "Published", "Effect", "Modelled", "Stock", "Series", "Model"]
     return f"{source}\n\n" + table([head, *(cells(row, data) for row in rows)])
 

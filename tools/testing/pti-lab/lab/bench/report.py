@@ -1,18 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Boot the guests that the chosen sections need, and write the report."""
 
-import os
 import re
 import shutil
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from .. import LAB, TOP, LabError, datafile
-from . import chart, entry, exempt, model, published, suites, summary, tables, targets, user_global
-from .data import Data, Need
+from .. import LAB, TOP, datafile
+from . import chart, entry, exempt, guests, published, summary, tables, targets, user_global
+from .data import Data
 from .section import Section, fill_page
+from .suites import SUITES
 
 CHART, TABLES = TOP / "docs/overhead.svg", TOP / "docs/figures.txt"
 # The sections that go into a page. The others make up TABLES.
@@ -27,31 +24,6 @@ def sections() -> list[Section]:
     experiments = published.load(LAB / "bench/published.toml")
     own = [chart.section(), user_global.section(), entry.section(), *exempt.sections()]
     return [*summary.sections(), *tables.sections(), *own, *targets.sections(), *experiments]
-
-
-def measure_one(need: Need, costs: model.Model, out: Path) -> tuple[Need, suites.Measured, float]:
-    setup, suite = need
-    logs, start = out / f"{setup}.{suite}", time.monotonic()
-    try:
-        measured = suites.run(setup, suites.SUITES[suite], costs, logs)
-    except LabError as error:
-        raise LabError(f"{error}; see {logs.relative_to(TOP)}/") from error
-    return need, measured, time.monotonic() - start
-
-
-def measure(needs: set[Need], costs: model.Model, out: Path) -> Data:
-    guests = {}
-    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-    try:
-        # By suite, which starts the long compiles first.
-        ordered = sorted(needs, key=lambda need: need[::-1])
-        futures = [pool.submit(measure_one, need, costs, out) for need in ordered]
-        for number, future in enumerate(as_completed(futures), 1):
-            need, guests[need], seconds = future.result()
-            print(f"[{number}/{len(needs)}] {'.'.join(need)} ({seconds:.0f} s)", file=sys.stderr)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return Data(guests, costs)
 
 
 def render(section: Section, data: Data) -> str:
@@ -72,10 +44,9 @@ def updated_tables(old: str, texts: dict[str, str]) -> str:
 
 
 def run(chosen: list[Section], out: Path, *, update_manual: bool = False) -> int:
-    costs = model.load(LAB / "bench/costs.toml")
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
-    data = measure({need for section in chosen for need in section.needs}, costs, out)
+    data = guests.measure({need: SUITES[need[1]] for each in chosen for need in each.needs}, out)
 
     texts = {section.name: render(section, data) for section in chosen}
     print(joined(texts), end="")

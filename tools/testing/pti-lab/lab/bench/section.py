@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .. import LabError
+from . import setups
 from .data import Data, Need
 
 
@@ -25,6 +26,19 @@ def count(value: float) -> str:
 
 def ratio(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2f}"
+
+
+def share(value: float) -> str:
+    return f"{value:+.2%}" if abs(value) < 0.01 else f"{value:+.1%}"
+
+
+def time_and_ratio(data: Data, setup: str, workload: str) -> list[str]:
+    """The time that a setup adds to pti=off's, and that as a fraction of what stock adds"""
+    return [share(data.added_time(setup, workload)), ratio(data.against_stock(setup, workload))]
+
+
+def stock_time(data: Data, setup: str, workload: str) -> str:
+    return share(data.added_time(setups.stock("on", setup), workload))
 
 
 def aligned(rows: list[list[str]], text_columns: int) -> list[list[str]]:

@@ -1,21 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A setup is a way to boot. Its name is words with "+" between them, as "stock+on+nopcid"."""
+"""A setup is a way to boot. Its name is words with "+" between them, as "stock+on+westmere"."""
+
+import dataclasses
 
 from .. import datafile
 from ..machine import Machine
-from .model import Model
-
-# Haswell's second-level TLB
-REAL_TLB = ("lab-tlb-sets=128", "lab-tlb-ways=8", "lab-tlb-lru=on")
-
-# Nothing random, and a TSC that counts modelled cycles. The ITS mitigation's cost depends on
-# where each RET lies, which would drown the differences between two kernels.
-CMDLINE = "nokaslr norandmaps tsc=reliable tsc_early_khz=1000000 indirect_target_selection=off"
+from .model import Limits, Model, models
 
 AUDIT_RULES = 10
+# The kernel maps the memory that its own image has given back with small pages, so to touch that
+# takes more TLB misses. It is a far larger share of a guest than of a real machine, and is handed
+# out first. These two files use it up, among the first CPU's movable and unmovable pages.
+USE_UP_SMALL_PAGES = (
+    "mkdir /held; taskset 1 fallocate -l 48M /held/movable; mount -t ramfs held /held;"
+    " taskset 1 dd if=/dev/zero of=/held/unmovable bs=1M count=16 2>/dev/null"
+)
 
 POLICIES = ("invpcid", "deferred", "ranged")
-CPU_WORDS = ("noinvpcid", "nopcid")
+# Without one of these the kernel is where it was linked. With one, KASLR has that seed.
+LAYOUTS = {f"layout{seed}": seed for seed in range(2, 17)}
 # The variables that the guest's commands put before a program that is then exempt
 EXEMPT = {"exempt": ("RUN", "RUN_SERVER"), "exemptserver": ("RUN_SERVER",)}
 SERIES_PARAMETERS = {
@@ -29,36 +32,47 @@ SERIES_PARAMETERS = {
     "hidden": "pti_entry=hidden",
     **{word: "pti_exempt=on" for word in ("isolated", *EXEMPT)},
 }
-PARAMETERS = {
-    "on": "pti=on",
-    "off": "pti=off",
-    **{word: word for word in CPU_WORDS},
-    **SERIES_PARAMETERS,
-}
+PARAMETERS = {"nopcid": "nopcid", **SERIES_PARAMETERS}
 
 
 def words(setup: str) -> list[str]:
-    known = [*PARAMETERS, "stock", "audit", "nosmep"]
+    known = ["on", "off", "stock", "audit", *PARAMETERS, *models(), *LAYOUTS]
     return [datafile.one_of(f"setup {setup}: word", word, known) for word in setup.split("+")]
 
 
-def machine(setup: str, model: Model, *, evicts: bool = True) -> Machine:
-    """Unless it `evicts`, the TLB is so large that each miss is due to a flush."""
-    tlb = REAL_TLB if evicts else ()
-    # SMEP costs nothing in the model, so such a setup needs no baseline of its own.
-    smep = ["-smep"] if "nosmep" in words(setup) else []
+def on(name: str) -> str:
+    """The series with its defaults on a machine. The first machine needs no word."""
+    return "on" if name == model("on").name else f"on+{name}"
+
+
+def model(setup: str) -> Model:
+    return models()[next(name for name in (*words(setup), *models()) if name in models())]
+
+
+def seed(setup: str) -> int:
+    return next((LAYOUTS[word] for word in words(setup) if word in LAYOUTS), 1)
+
+
+def layouts(setup: str, count: int) -> list[str]:
+    return [setup, *(f"{setup}+{word}" for word in LAYOUTS)][:count]
+
+
+def machine(setup: str, limits: Limits = Limits.REAL) -> Machine:
+    plain = model(setup).machine(limits)
     parameters = [PARAMETERS[word] for word in words(setup) if word in PARAMETERS]
-    return Machine(
+    fixed = "norandmaps nokaslr" if seed(setup) == 1 else "norandmaps"
+    return dataclasses.replace(
+        plain,
         kernel="stock" if "stock" in words(setup) else "default",
-        append=" ".join([CMDLINE, *parameters]),
-        accel="icount",
-        smp=1,
-        properties=",".join([*tlb, *smep, "lab-speculate=0", *model.cpu_properties()]),
+        pti="off" if "off" in words(setup) else plain.pti,
+        append=" ".join([plain.append, fixed, *parameters]),
+        seed=seed(setup),
     )
 
 
 def prelude(setup: str) -> str:
-    lines = [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
+    lines = [f"export LAYOUT={seed(setup)}", USE_UP_SMALL_PAGES]
+    lines += [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
     names = [name for word in words(setup) for name in EXEMPT.get(word, ())]
     return "\n".join([*lines, *(f"export {name}='ptictl exempt --'" for name in names)])
 
@@ -68,5 +82,6 @@ def stock_has(setup: str) -> bool:
 
 
 def stock(pti: str, setup: str) -> str:
-    """Stock, with `pti` "on" or "off", on the CPU that `setup` has."""
-    return "+".join(["stock", pti, *(word for word in words(setup) if word in CPU_WORDS)])
+    """Stock, with `pti` "on" or "off", on the machine and in the layout that `setup` has."""
+    kept = ("nopcid", *models(), *LAYOUTS)
+    return "+".join(["stock", pti, *(word for word in words(setup) if word in kept)])

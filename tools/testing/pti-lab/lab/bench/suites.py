@@ -4,16 +4,18 @@
 A guest always runs a whole suite, so that no figure depends on which others were asked for.
 """
 
+import dataclasses
+import functools
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from .. import LabError, guest
+from .. import LAB, LabError, datafile, guest
 from ..results import guest_trouble
 from . import setups
-from .model import Events, Model
+from .model import EVENTS, Events, Limits, Model
 
 TIMEOUT = 900
 
@@ -23,34 +25,73 @@ MICRO = "$RUN ptictl bench --json --runs 5 --batch-us 300"
 ONCE = "ptictl bench --json --cpu 0 --runs 1 --warmup 0"
 
 
+# One run of these depends on the scheduler's history, on which ASIDs it gets, or on the TLB
+# sets that its kernel objects fall into.
+SWITCH, PROCESSES = "switch+32", ("getppid+1024", "ring10+32", "fork", "exec")
+REPEAT = f"for i in $(seq 12); do {MICRO} {{}}; done"
+
+# The slabs that are half full after the boot lie in memory that is mapped with small pages, and
+# each object there is a TLB miss of its own. With these processes in them, later ones are not.
+FILL_SLABS = "for i in $(seq 40); do sleep 9999 | sleep 9999 & done >/dev/null 2>&1; usleep 100000"
+
+# The queries of each client in the two runs of SELECT 1. The difference leaves connecting out.
+SELECT1_SHORT, SELECT1_LONG = 10, 110
+PGBENCH_CLIENTS = 16
+MIX_MEGACYCLES = 12
+
+
 @dataclass(frozen=True)
 class Suite:
     commands: list[str]
-    # It needs gcc, redis and the workload scripts.
-    programs: bool = False
-    # The TLB has a real one's size.
-    evicts: bool = True
+    # The archives that it needs
+    needs: tuple[str, ...] = ()
+    limits: Limits = Limits.REAL
+    cpus: int = 1
+
+
+def mixes(recipes: list[str], *, repeat: bool) -> Suite:
+    """guest/mix/main.c says what a recipe is. To `repeat` evens out the slab caches' state.
+
+    The TLB holds only as many PCIDs as the machine's, but has room for any number of pages. In
+    one that is just full, the sets that a few kernel pages fall into decide the result, and a
+    search finds nothing but that luck. A roomy TLB hides no loss of a flush policy: it has more
+    entries to drop needlessly, and one that a full TLB would evict is like one never used.
+    """
+    commands = [f"mix repeat{MIX_MEGACYCLES * repeat} {recipe}" for recipe in recipes]
+    return Suite([FILL_SLABS, *commands], limits=Limits.PCIDS, cpus=2)
+
+
+def server(name: str, *loads: str) -> Suite:
+    start = f"workload-{name} start"
+    return Suite([start, *loads], ("programs" if name == "redis" else name,))
+
+
+@functools.cache
+def losses() -> dict[str, str]:
+    return datafile.load(LAB / "bench/losses.toml")
 
 
 SUITES = {
-    "micro": Suite(
+    "micro": Suite([FILL_SLABS, MICRO, REPEAT.format(SWITCH)]),
+    "process": Suite(
         [
-            MICRO,
-            # One run of these depends on the scheduler's history, on which ASIDs it gets,
-            # or on the TLB sets that its kernel objects fall into.
-            f"for i in $(seq 17); do {MICRO} getppid+1024 switch+32 ring10+32 fork exec; done",
-            "ptictl bench --json --cpu 0 --runs 41 --name shell -- workload-shell",
+            FILL_SLABS,
+            REPEAT.format(" ".join(PROCESSES)),
+            "ptictl bench --json --cpu 0 --runs 21 --name shell -- workload-shell",
         ],
-        programs=True,
+        ("programs",),
     ),
-    "gcc": Suite([f"{ONCE} --name gcc -- workload-gcc"], programs=True),
-    "redis": Suite(
-        [
-            "workload-redis start",
-            f"{ONCE} --name redis -- workload-redis load",
-            "workload-redis check",
-        ],
-        programs=True,
+    "losses": mixes([*losses().values()], repeat=True),
+    "gcc": Suite([f"{ONCE} --name gcc -- workload-gcc"], ("programs",)),
+    "redis": server("redis", f"{ONCE} --name redis -- workload-redis load", "workload-redis check"),
+    "nginx": server("nginx", f"{ONCE} --name nginx -- workload-nginx load", "workload-nginx check"),
+    "postgres": server("postgres", f"{ONCE} --name postgres -- workload-postgres select 150"),
+    "select1": server(
+        "postgres",
+        *(
+            f"{ONCE} --name {name} -- workload-postgres select1 {count}"
+            for name, count in (("warm", 1), ("short", SELECT1_SHORT), ("select1", SELECT1_LONG))
+        ),
     ),
     "hist": Suite(
         [
@@ -58,8 +99,8 @@ SUITES = {
             f"ptictl hist --json -- sh -c '{MICRO} flush1 flush129 >/dev/null'",
         ]
     ),
-    "gcc-hist": Suite(["ptictl hist --json -- workload-gcc"], programs=True),
-    "churn": Suite(["churn"], evicts=False),
+    "gcc-hist": Suite(["ptictl hist --json -- workload-gcc"], ("programs",)),
+    "churn": Suite(["churn"], limits=Limits.NONE),
     "interrupt": Suite(["$RUN time-interrupt"]),
 }
 
@@ -90,7 +131,11 @@ def suite_of(workload: str) -> str:
         return "hist"
     if workload.startswith("churn-"):
         return "churn"
-    if workload in ("gcc", "redis", "interrupt"):
+    if workload in (*PROCESSES, "shell"):
+        return "process"
+    if workload in losses() or " " in workload:
+        return "losses"
+    if workload in SUITES:
         return workload
     return "gcc-hist" if workload == "one-page-share" else "micro"
 
@@ -144,6 +189,9 @@ def parse(output: str, model: Model) -> Measured:
     for result in results:
         if "churn" in result:
             measured.figures[f"churn-{result['churn']}"] = result["lost"]
+        elif "mix" in result:
+            counts = dict(zip(EVENTS, result["counts"], strict=True))
+            timings.setdefault(result["mix"].partition(" ")[2], []).append(counts)
         elif "interrupt" in result:
             measured.figures["interrupt"] = result["interrupt"]
         elif not result["machine"]["test_cpu"]:
@@ -156,27 +204,28 @@ def parse(output: str, model: Model) -> Measured:
         if not runs:
             raise DisturbedError(f"{name}: the counts and the clock differ by over 1% in every run")
         measured.events[name] = trimmed_mean(runs, model)
+    if "select1" in measured.events:
+        short, long = measured.events["short"], measured.events["select1"]
+        queries = PGBENCH_CLIENTS * (SELECT1_LONG - SELECT1_SHORT)
+        measured.events["select1"] = {each: (long[each] - short[each]) / queries for each in long}
     return measured
 
 
-def run(setup: str, suite: Suite, model: Model, logs: Path) -> Measured:
+def run(setup: str, suite: Suite, logs: Path) -> Measured:
     """A guest repeats exactly, so a tick that spoils a run only moves if the start does."""
     try:
-        return run_commands(setup, suite, suite.commands, model, logs)
+        return run_commands(setup, suite, suite.commands, logs)
     except DisturbedError:
         delayed = [f"seq 300 >/dev/null; {command}" for command in suite.commands]
-        return run_commands(setup, suite, delayed, model, logs)
+        return run_commands(setup, suite, delayed, logs)
 
 
-def run_commands(
-    setup: str, suite: Suite, commands: list[str], model: Model, logs: Path
-) -> Measured:
+def run_commands(setup: str, suite: Suite, commands: list[str], logs: Path) -> Measured:
     script = SCRIPT.format(commands="\n".join([setups.prelude(setup), *commands]))
-    machine = setups.machine(setup, model, evicts=suite.evicts)
-    needs = ["programs"] if suite.programs else []
-    transcript = guest.boot(machine, script, logs, TIMEOUT, needs=needs)
+    machine = dataclasses.replace(setups.machine(setup, suite.limits), smp=suite.cpus)
+    transcript = guest.boot(machine, script, logs, TIMEOUT, needs=suite.needs)
     if trouble := guest_trouble(transcript):
         raise LabError(trouble)
     if transcript.ending() != (0, 0):
         raise LabError(f"a workload failed: {transcript.output.partition('{')[0].strip()}")
-    return parse(transcript.output, model)
+    return parse(transcript.output, setups.model(setup))

@@ -3,12 +3,19 @@
 
 from . import setups
 from .data import Data, needs, with_stock
-from .section import Section, count, ratio, table
+from .model import PRICED, models
+from .section import Section, count, share, stock_time, table, time_and_ratio
+from .suites import PROCESSES, losses
 
-REAL = ["gcc", "redis"]
+REAL = ["gcc", "redis", "postgres", "nginx"]
 KEY = ["getppid", "getppid+256", "flush1+256", "flush16+256", "switch+32", *REAL]
-CPUS = {"on": "Stock", "on+noinvpcid": "noinvpcid", "on+nopcid": "nopcid"}
-POLICIES = ["on", *(f"on+{policy}" for policy in setups.POLICIES)]
+# One of each kind: with INVPCID, with PCID alone, with neither, and with Global kernel text
+MACHINES = ["on", "on+sandybridge", "on+westmere", "on+vm"]
+POLICIES = [f"on+{policy}" for policy in setups.POLICIES]
+POLICY_WORKLOADS = [
+    *("flush1", "flush4", "flush16", "flush64", "flush1+256", "flush16+256"),
+    *("dontneed1", "dontneed10", "gcc", "redis"),
+]
 
 EVENT_COLUMNS = {
     "Instructions": ["instruction"],
@@ -17,52 +24,49 @@ EVENT_COLUMNS = {
     "INVLPG": ["invlpg"],
     "INVPCID": ["invpcid-address", "invpcid-pcid", "invpcid-all", "invpcid-nonglobal"],
     "TLB misses": ["tlb-miss"],
+    "LFENCE": ["lfence"],
+    "VERW": ["verw"],
+    "IBPB": ["ibpb"],
 }
 EVENT_SETUPS = ["stock+off", "stock+on", "on"]
 
-# One setup's overhead over another's, for a workload
-Conclusion = tuple[str, str, str]
-CONCLUSIONS: list[Conclusion] = [
-    *(("on", "stock+on", workload) for workload in ("getppid", "flush16+256", *REAL)),
-    *(("on+ranged", "on+invpcid", workload) for workload in ("flush1+256", *REAL)),
-    *(("on", "on+ranged", workload) for workload in ("flush16", "flush16+256", *REAL)),
-    *(("on+deferred", "on", workload) for workload in ("flush16", "flush16+256", *REAL)),
-    *(("on+nopcid", "on", workload) for workload in ("getppid+256", *REAL)),
-]
-
 
 def all_workloads(data: Data) -> list[str]:
-    return [*data.guests["stock+off", "micro"].events, *REAL]
+    micro = [each for each in data.guests["stock+off", "micro"].events if each not in PROCESSES]
+    return [*micro, *PROCESSES, "shell", *REAL]
 
 
 def costs(data: Data) -> str:
-    rows = [[cost.name, cost.source, count(cost.cycles)] for cost in data.model.costs]
-    return table([["Event", "Source", "Cycles"], *rows], text_columns=2)
+    rows = [["Event", *models()]]
+    for name in PRICED:
+        prices = [model.costs[name] for model in models().values()]
+        rows.append([name, *("~" * bool(cost.assumed) + count(cost.cycles) for cost in prices)])
+    rows.append(["TLB entries", *(count(m.tlb.sets * m.tlb.ways) for m in models().values())])
+    return table(rows)
 
 
 def overhead(data: Data) -> str:
     rows = [["Workload", "pti=off"]]
-    for title in CPUS.values():
-        rows[0] += [title, "Series", "Ratio"]
+    for setup in MACHINES:
+        rows[0] += [setups.model(setup).name, "Series", "Ratio"]
     for workload in all_workloads(data):
         rows.append([workload, count(data.cycles("stock+off", workload))])
-        for setup in CPUS:
-            rows[-1] += [
-                count(data.overhead(setups.stock("on", setup), workload)),
-                count(data.overhead(setup, workload)),
-                ratio(data.against_stock(setup, workload)),
-            ]
+        for setup in MACHINES:
+            rows[-1] += [stock_time(data, setup, workload), *time_and_ratio(data, setup, workload)]
     return table(rows)
 
 
 def policies(data: Data) -> str:
-    head = ["Workload", "auto", *setups.POLICIES, "pti=off"]
-    workloads = [each for each in all_workloads(data) if each.startswith(("flush", "dontneed"))]
-    rows = [
-        [workload, *(ratio(data.against_stock(setup, workload)) for setup in [*POLICIES, "off"])]
-        for workload in [*workloads, "fork", "exec", "shell", *REAL]
-    ]
-    return table([head, *rows])
+    rows = [["Workload", "Stock"]]
+    for title in ("auto", *setups.POLICIES):
+        rows[0] += [title, "Ratio"]
+    rows[0].append("pti=off")
+    for workload in [*POLICY_WORKLOADS, *losses()]:
+        rows.append([workload, stock_time(data, "on", workload)])
+        for setup in ("on", *POLICIES):
+            rows[-1] += time_and_ratio(data, setup, workload)
+        rows[-1].append(share(data.added_time("off", workload)))
+    return table(rows)
 
 
 def events(data: Data) -> str:
@@ -75,45 +79,11 @@ def events(data: Data) -> str:
     return table(rows, text_columns=2)
 
 
-def repriced(data: Data, conclusion: Conclusion, names: list[str], factor: float) -> float:
-    """The counts stay as they were, and only the named costs change."""
-    over, under, workload = conclusion
-    priced = data.under(data.model.scaled(names, factor))
-    return priced.overhead(over, workload) / priced.overhead(under, workload)
-
-
-def sensitivity(data: Data) -> str:
-    groups = {
-        "Instruction": ["instruction"],
-        "TLB miss": ["TLB miss"],
-        "All assumed": [cost.name for cost in data.model.costs if cost.source == "assumed"],
-    }
-    changes = [*groups.values(), *([cost.name] for cost in data.model.costs)]
-    rows = [["Overhead of", "Workload", "Ratio", *groups, "Any", "Holds"]]
-    for conclusion in CONCLUSIONS:
-        over, under, workload = conclusion
-        pairs = [[repriced(data, conclusion, names, by) for by in (0.5, 2)] for names in changes]
-        least, most = min(min(pair) for pair in pairs), max(max(pair) for pair in pairs)
-        rows.append(
-            [
-                *(f"{over} / {under}", workload, ratio(repriced(data, conclusion, [], 1))),
-                *(" ".join(map(ratio, pair)) for pair in pairs[: len(groups)]),
-                *(f"{ratio(least)}-{ratio(most)}", "no" if least < 1 < most else "yes"),
-            ]
-        )
-    return table(rows, text_columns=2)
-
-
 def sections() -> list[Section]:
-    compared = {
-        need
-        for over, under, workload in CONCLUSIONS
-        for need in needs(with_stock([over, under]), [workload])
-    }
+    all_policies = with_stock(["on", *POLICIES, "off"])
     return [
         Section("costs", set(), costs),
-        Section("overhead", needs(with_stock([*CPUS]), KEY), overhead),
-        Section("policies", needs(with_stock([*POLICIES, "off"]), KEY), policies),
+        Section("overhead", needs(with_stock(MACHINES), [*KEY, "shell"]), overhead),
+        Section("policies", needs(all_policies, [*POLICY_WORKLOADS, *losses()]), policies),
         Section("events", needs(EVENT_SETUPS, KEY), events),
-        Section("sensitivity", compared, sensitivity),
     ]
