@@ -143,7 +143,7 @@ static const struct file_operations poke_fops = {
 static size_t readable_pages(char __user *start, size_t pages)
 {
 	size_t readable = 0;
-	char byte;
+	char byte __always_unused;
 
 	while (pages--)
 		readable += !get_user(byte, start + pages * PAGE_SIZE);

@@ -28,6 +28,7 @@
 static const enum lab_event events[] = {
 	LAB_INVLPGS, LAB_INVPCID_ADDRESS, LAB_CR3_FLUSHING_WRITES, LAB_INVPCID_ALL,
 };
+
 #define NR_EVENTS	(sizeof(events) / sizeof(*events))
 
 static char *area, *shared;
@@ -93,6 +94,7 @@ static void drop_9(void)	{ drop(1, 9); }
 static void fill_shared(void)	{ memset(shared, 1, NR_PAGES * PAGE_SIZE); }
 static void kernel_page(void)	{ must(!write_text(MODULE_DEBUGFS "vmalloc", "1"), "remap"); }
 static void kernel_range(void)	{ must(!write_text(MODULE_DEBUGFS "vmalloc", "64"), "remap"); }
+static void purge(void)		{ must(!write_text(MODULE_DEBUGFS "purge", "1"), "purge"); }
 static void global_page(void)	{ must(read_text(MODULE_DEBUGFS "stale_pte"), "stale_pte"); }
 
 /* The first page is a VMA of its own, so this queues a range and then flushes all. */
@@ -164,7 +166,8 @@ static void measure_kernel_flushes(void)
 {
 	measure("a switch after a kernel flush", kernel_page, round_trip, "kpcids_refreshed");
 	measure("a later switch", nothing, round_trip, "kpcids_refreshed");
-	measure("a Global kernel page", nothing, global_page, "kernel_global_ranges");
+	/* An area that was freed in module space would make the flush stock's. */
+	measure("a Global kernel page", purge, global_page, "kernel_global_ranges");
 	measure("a later kernel range", nothing, kernel_range, "kernel_ranges");
 }
 

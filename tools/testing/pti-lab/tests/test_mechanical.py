@@ -34,7 +34,7 @@ ASSEMBLY = """\
 """
 CODE = """\
 [[code]]
-file = "arch/x86/mm/pti/range.c"
+file = "arch/x86/mm/pti/range.h"
 functions = "refuse"
 jobs = ["boot.traps"]
 """

@@ -5,9 +5,11 @@ import json
 import re
 import unittest
 from collections import namedtuple
+from dataclasses import replace
 
 from lab import BASE, guest
 from lab.bench import setups
+from lab.bench.model import Tlb
 from lab.machine import Machine
 from lab.results import guest_trouble
 
@@ -85,7 +87,9 @@ def survivors(subcommand):
 class Tuning(Guest):
     """The clock is in modelled cycles, so nothing here depends on the host's speed."""
 
-    machine = setups.machine("on")
+    # A TLB that getppid+1024 overflows
+    machine = replace(COSTS, tlb=Tlb(sets=128, ways=8, pcids=4)).machine()
+    machine = replace(machine, append=f"{machine.append} norandmaps nokaslr")
     commands = {
         "status": "ptictl status --json",
         "set": f"ptictl set flush deferred; cat {POLICY}",

@@ -56,13 +56,14 @@ static void wait_for(sem_t *turn)
 			_mm_pause();
 }
 
-static __attribute__((noreturn)) void *second_thread(void *unused)
+static void *second_thread(void *unused)
 {
 	for (;;) {
 		wait_for(&second_turn);
 		read_pages(working_set, work);
 		sem_post(&first_turn);
 	}
+	return NULL;
 }
 
 static void start_thread(void)
@@ -167,7 +168,7 @@ static void measure(double mean[NR_COUNTS])
 		add_middle(rounds[i], nr_rounds, mean);
 }
 
-static long number(const char *word, const char *digits, long least, long most)
+static long size_in(const char *word, const char *digits, long least, long most)
 {
 	char *end;
 	long n = strtol(digits, &end, 10);
@@ -191,19 +192,19 @@ static void parse(const char *word)
 		kind++;
 
 	if (is_named(word, "work"))
-		work = number(word, digits, 0, MAX_WORK);
+		work = size_in(word, digits, 0, MAX_WORK);
 	else if (is_named(word, "thread"))
-		thread = number(word, digits, 0, 2);
+		thread = size_in(word, digits, 0, 2);
 	else if (is_named(word, "preempt"))
-		preempt = number(word, digits, 0, 1);
+		preempt = size_in(word, digits, 0, 1);
 	else if (is_named(word, "repeat"))
-		repeat = number(word, digits, 0, MAX_REPEAT);
+		repeat = size_in(word, digits, 0, MAX_REPEAT);
 	else if (!kind->name)
 		errx(2, "%s is not an operation", word);
 	else if (nr_ops == MAX_OPS)
 		errx(2, "%s is one more than the %d operations that a mix can have", word, MAX_OPS);
 	else
-		ops[nr_ops++] = (struct op){ kind, number(word, digits, 1, kind->most) };
+		ops[nr_ops++] = (struct op){ kind, size_in(word, digits, 1, kind->most) };
 }
 
 static void run_once(const char *recipe)

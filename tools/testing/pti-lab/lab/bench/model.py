@@ -133,7 +133,7 @@ def load_model(name: str, table: datafile.Table, where: str) -> Model:
     costs = {each: load_cost(table["costs"][each], f"{where}: {each}") for each in PRICED}
     if costs["instruction"].cycles != 1:
         raise LabError(f"{where}: an instruction must cost 1, as it does on the guest's clock")
-    return Model(name, **(table | {"tlb": tlb, "costs": costs}))
+    return Model(name, table["title"], table["cpu"], table["properties"], table["pti"], tlb, costs)
 
 
 def load(path: Path) -> dict[str, Model]:
