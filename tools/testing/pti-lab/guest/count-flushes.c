@@ -166,7 +166,8 @@ static void measure_kernel_flushes(void)
 {
 	measure("a switch after a kernel flush", kernel_page, round_trip, "kpcids_refreshed");
 	measure("a later switch", nothing, round_trip, "kpcids_refreshed");
-	/* An area that was freed in module space would make the flush stock's. */
+	/* The module's init code is freed late, and a purge that includes it is stock's. */
+	usleep(500000);
 	measure("a Global kernel page", purge, global_page, "kernel_global_ranges");
 	measure("a later kernel range", nothing, kernel_range, "kernel_ranges");
 }
