@@ -8,12 +8,6 @@ from lab.bench import guests, suites, targets
 
 from .. import LOGS
 
-# These targets are missed, and hold only with one cost as much lower as when they were set.
-SET_AT_OTHER_COSTS = {
-    ("on+exempt", "getppid"): ("LFENCE", 0),
-    ("on+nopcid+userglobal", "switch+32"): ("wide INVPCID", 350 / 865),
-}
-
 
 def run(setup, commands):
     return suites.run(setup, suites.Suite(commands, ("programs",)), LOGS / "guest")
@@ -42,13 +36,8 @@ class Guests(unittest.TestCase):
         needs = {("off", "micro")}.union(*(each.needs() for each in chosen))
         data = guests.measure({need: suites.SUITES[need[1]] for need in needs}, LOGS / "targets")
         for each in chosen:
-            change = SET_AT_OTHER_COSTS.get((each.setup, each.workload), ("instruction", 1))
-            priced = data.repriced(*change)
-            if each.layouts == 1:
-                self.assertLessEqual(each.reached(priced), each.limit, each)
-            else:
-                # The margin is less than the noise of the mean, so only a loss in each is one.
-                self.assertLessEqual(min(each.ratios(priced)), each.limit, each)
+            with self.subTest(each):
+                self.assertLessEqual(each.reached(data), each.limit)
 
         # With PTI and the tracepoint off, each of the two flushes pays for the tracepoint's two
         # NOPs and a jump. In a partial one the compiler also spills the loop's address.
