@@ -4,7 +4,7 @@
  *
  * INVLPG reaches only the kPCID that the kernel runs on. The policy says what
  * happens to the uPCID. "Queue" leaves the range to the exit's INVLPGs, if
- * range.c takes it. "All" leaves the exit a flush of the whole uPCID.
+ * range.h takes it. "All" leaves the exit a flush of the whole uPCID.
  *
  *   Policy     PCID and INVPCID      PCID alone          No PCID, or no PTI
  *   --------   -------------------   -----------------   ------------------
