@@ -74,13 +74,13 @@
 /*
  * An exit has two steps. The first takes the user CR3 value into \reg, and
  * with it the duty to do any pending flush. It jumps to \pti_off if there is no
- * switch to make.
+ * switch to make, and to \no_pcid if there is no uPCID that a flush could wait for.
  *
  * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
  */
-.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req unless instead
+.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req no_pcid:req unless instead
 	PTI_BEGIN USER_CR3, \reg, \pti_off, \unless, \instead
-	ALTERNATIVE "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
+	ALTERNATIVE "jmp \no_pcid", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
 .endm
 
 /*

@@ -34,13 +34,14 @@
 .endm
 
 /*
- * Invariant: no exit reaches user mode with a range still queued.
+ * Invariant: no exit reaches user mode with a range still queued. Without PCID none
+ * ever is, and the exit does not look.
  *
  * The branch comes before the CR3 write, which serializes. So the path without
  * the loop is never taken by a wrong guess, and needs no fence.
  */
 .macro PTI_EXIT cr3:req range:req save_range:req unless instead
-	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, \unless, \instead
+	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, .Lno_range_\@, \unless, \instead
 	cmpq	$0, THIS_CPU_user_range
 	je	.Lno_range_\@
 

@@ -72,6 +72,8 @@ def judge(counts: dict[str, Counts]) -> list[Result]:
     results.append(
         at_most(counts, "on", "mm_switch", counts["off"]["mm_switch"] + MAX_SWITCH_OVER_OFF)
     )
+    # Without PCID the exit does not look for a queued range.
+    results.append(at_most(counts, "nopcid", "instructions", counts["on"]["instructions"] - 2))
     results += [at_most(counts, name, "cr3_reads", 1) for name in ONE_READ if name in counts]
     for name in (name for name in WRITES if name in counts):
         got = (counts[name]["cr3_flushing_writes"], counts[name]["cr3_noflush_writes"])
