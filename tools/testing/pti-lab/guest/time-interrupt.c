@@ -25,6 +25,6 @@ int main(void)
 		if (now - before < least)
 			least = now - before;
 	}
-	printf("{\"interrupt\": %lu}\n", least);
+	printf("{\"figures\": {\"interrupt\": %lu}}\n", least);
 	return 0;
 }

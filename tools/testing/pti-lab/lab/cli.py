@@ -268,10 +268,11 @@ def figures() -> int:
 
 
 def search() -> int:
-    """Look for a mix of memory operations on which the defaults lose too much to stock."""
-    model = chosen_model()
+    """Look for a mix of memory operations on which the series loses too much to stock."""
+    model, subjects = chosen_model(), chosen_jobs(worst_case.SUBJECTS)
+    machines = [model] if model else [*models().values()]
     with claim(BUILD / "search") as out:
-        return worst_case.run([model] if model else [*models().values()], chosen_seeds(), out)
+        return worst_case.run(subjects, machines, chosen_seeds(), out)
 
 
 def anchor_sources() -> None:

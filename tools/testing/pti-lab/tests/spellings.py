@@ -7,7 +7,7 @@ WORDS = {
     "pti_flush": ["auto", "invpcid", "deferred", "ranged"],
     "pti_global": ["auto", "none", "entry", "text"],
     "pti_entry": ["direct", "trampoline", "hidden"],
-    "pti_user_global": ["off", "on"],
+    "pti_user_global": ["off", "on", "auto"],
     "pti_exempt": ["off", "on"],
     "pti_extra_cr3": [str(number) for number in range(9)],
     "mitigations": ["auto", "off", "auto,nosmt"],

@@ -23,6 +23,7 @@ from lab.bench import (
     summary,
     tables,
     targets,
+    user_auto,
     user_global,
 )
 from lab.bench.data import INDEX, Data
@@ -31,6 +32,13 @@ COSTS = setups.model("on")
 WORKLOADS = {*INDEX, *tables.KEY, *(f"getppid+{pages}" for pages in chart.PAGES[1:])}
 WORKLOADS |= {*tables.POLICY_WORKLOADS, *suites.PROCESSES, *suites.losses().values()}
 WORKLOADS |= {*user_global.WORKLOADS, *entry.WORKLOADS, *exempt.WORKLOADS}
+WORKLOADS |= {*user_auto.WORKLOADS, "redis1"}
+STEP_FIGURES = {
+    f"{change}-{size}-{part}": 1
+    for change in ("promote", "demote")
+    for size in suites.STEP_MEGABYTES
+    for part in ("steps", "longest", "total")
+}
 WORKLOADS |= {row[1] for row in summary.ROWS}
 WORKLOADS |= {f"churn-{kind}" for kind in targets.CHURN}
 WORKLOADS |= set(re.findall(r'workload = "(.*?)"', (LAB / "bench/published.toml").read_text()))
@@ -48,7 +56,9 @@ def made_up(setup, suite):
         counts = events(instruction=1000, tlb_miss=11)
     else:
         counts = events(instruction=1200, tlb_miss=1)
-    return suites.Measured({name: counts for name in WORKLOADS if suites.suite_of(name) == suite})
+    names = [name for name in WORKLOADS if suites.suite_of(name) == suite]
+    names += suites.habits().values() if suite == "habits" else []
+    return suites.Measured(dict.fromkeys(names, counts), STEP_FIGURES)
 
 
 def data_for(part):
@@ -58,6 +68,18 @@ def data_for(part):
 def rendered(name):
     (part,) = (each for each in report.sections() if each.name == name)
     return part.render(data_for(part))
+
+
+class Sharing(unittest.TestCase):
+    def test_one_guest_counts_for_machines_that_differ_in_nothing_that_it_does(self):
+        for setup, counted_by in (
+            ("stock+on+vm-cr4-exits+layout2", "stock+on+vm+layout2"),
+            ("on+vm-cr4-exits+userauto", "on+vm-cr4-exits+userauto"),
+            ("on+vm-cr4-exits+userglobal", "on+vm-cr4-exits+userglobal"),
+            ("on+vm", "on+vm"),
+            ("on+westmere", "on+westmere"),
+        ):
+            self.assertEqual(setups.counted_by(setup), counted_by)
 
 
 class Report(unittest.TestCase):

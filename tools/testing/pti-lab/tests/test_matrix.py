@@ -92,7 +92,7 @@ def settings(machine):
     asks = dict(re.findall(r"(\w+)=(\S+)", machine.append))
     flags = cpus()[machine.cpu].flags.split()
     pcid = "pcid" in flags and machine.pti != "nopcid"
-    without = "user-global" if asks.get("pti_user_global") == "on" else "no-pcid"
+    without = {"on": "user-global", "auto": "user-auto"}.get(asks.get("pti_user_global"), "no-pcid")
     entry = asks.get("pti_entry", "direct")
     level = asks.get("pti_global", "text" if machine.pti in ("", "auto") and not pcid else "entry")
     no_text = entry == "hidden" or "AuthenticAMD" in flags
@@ -108,7 +108,7 @@ def settings(machine):
 class RealMatrix(unittest.TestCase):
     def test_every_two_settings_meet_in_make_test(self):
         values = {
-            "tlb": ("invpcid", "pcid", "no-pcid", "user-global"),
+            "tlb": ("invpcid", "pcid", "no-pcid", "user-global", "user-auto"),
             "entry": ("direct", "trampoline", "hidden"),
             "global": ("none", "entry", "text"),
             "exempt": (False, True),

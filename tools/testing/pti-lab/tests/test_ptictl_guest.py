@@ -413,7 +413,7 @@ class HiddenPcid(Guest):
         self.assertEqual(self.setting("global"), "text: the default with pti=auto and no PCID")
         self.assertRegex(
             self.advice()["try-user-global"],
-            "pti_user_global=on.* switch between processes is slower.*another's memory.*dropped",
+            "pti_user_global=auto.* IPIs.*show its memory to another.*dropped",
         )
 
     def test_absent_mechanisms_are_skipped(self):
@@ -436,6 +436,15 @@ class UserGlobal(Guest):
         self.assertNotIn("try-user-global", self.advice())
         machine = self.json("status")["machine"]
         self.assertEqual((machine["global"], machine["user_global"]), ("none", "on"))
+
+
+class UserGlobalAuto(Guest):
+    machine = Machine(cpu="nehalem", append="pti_user_global=auto")
+    commands = {"status": "ptictl status --json"}
+
+    def test_status(self):
+        self.assertRegex(self.setting("user_global"), "^auto: .*asks for it.*without SMEP")
+        self.assertFalse({"try-user-global", "ignored"} & set(self.advice()))
 
 
 class Hidden(Guest):

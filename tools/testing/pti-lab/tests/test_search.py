@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from lab import LAB, LabError
-from lab.bench import recipes, search, setups, suites
+from lab.bench import habits, recipes, search, setups, suites
 
 from . import LOGS
 from .test_bench import events
@@ -33,14 +33,14 @@ def made_up(loss):
     return run
 
 
-def searched(loss, machine=SKYLAKE, seeds=range(100)):
+def searched(loss, machine=SKYLAKE, seeds=range(100), subjects=search.SUBJECTS):
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch.object(suites, "run", made_up(loss)),
         contextlib.redirect_stdout(io.StringIO()) as output,
         contextlib.redirect_stderr(io.StringIO()),
     ):
-        return search.run([machine], seeds, Path(folder)), output.getvalue()
+        return search.run(subjects, [machine], seeds, Path(folder)), output.getvalue()
 
 
 def size_of(name, recipe):
@@ -59,6 +59,23 @@ class Search(unittest.TestCase):
     def test_the_limit_is_the_machine_s(self):
         for setup, status in (("on", 1), ("on+sandybridge", 0), ("on+vm", 1)):
             self.assertEqual(searched(lambda *_: 1.2, setups.model(setup))[0], status, setup)
+
+    def test_auto_has_its_own_mixes_and_limit(self):
+        vm = setups.model("on+vm")
+        for ratio, status in ((1.08, 0), (1.12, 1)):
+
+            def loss(setup, recipe, ratio=ratio):
+                return ratio if "userauto" in setup and "rounds" in recipe else 1
+
+            self.assertEqual(searched(loss, vm)[0], status)
+        with self.assertRaisesRegex(LabError, "MODEL=skylake has PCID"):
+            searched(loss, subjects=search.SUBJECTS[1:])
+
+    def test_a_habit_s_neighbour_can_be_changed_again(self):
+        rng = random.Random(1)
+        for seed in range(200):
+            recipe = habits.neighbour(habits.from_seed(seed), rng)
+            self.assertEqual(habits.joined(*habits.parsed(recipe)), recipe)
 
     def test_it_climbs_beyond_the_seeds(self):
         def loss(setup, recipe):
@@ -111,9 +128,19 @@ class Mixes(unittest.TestCase):
                 counts[mix]["invlpg"] + counts[mix]["cr3-flushing-write"] > 0, flushes, mix
             )
 
+    def test_a_whole_run_has_all_its_changes(self):
+        once, often = "call512 times32 work0 rounds4", "call512 times32 switch1 times512 rounds4"
+        few, many = "call2 rounds3", "call2 times5 rounds3"
+        counts = self.run_mixes("on+vm+userauto", [once, often, few, many])
+        self.assertEqual((counts[few]["verw"], counts[many]["verw"]), (2, 10))
+        self.assertLess(counts[once]["cr4-write"], 1)
+        self.assertGreater(counts[often]["cr4-write"], 50)
+
     def test_a_bad_word_is_named(self):
         for mix, message in (
             ("frob1 work0", "frob1 is not an operation"),
+            ("times2 call1", "times2 is not an operation"),
+            ("call1 preempt1 rounds2", "cannot go with rounds2"),
             ("huge5 work0", "huge5 does not end with a number from 1 to 4"),
         ):
             self.assertRaisesRegex(LabError, message, self.run_mixes, "on", [mix])

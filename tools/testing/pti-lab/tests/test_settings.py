@@ -30,7 +30,7 @@ VALUES = {
     "pti_flush": ("auto", "invpcid", "deferred", "ranged"),
     "pti_extra_cr3": ("0", "1", "8"),
     "pti_global": ("auto", "none", "entry", "text"),
-    "pti_user_global": ("on", "off"),
+    "pti_user_global": ("on", "auto", "off"),
     "pti_entry": ("direct", "trampoline", "hidden"),
     "pti_exempt": ("on", "off"),
 }
@@ -118,7 +118,7 @@ class Cases(unittest.TestCase):
             ("pti_extra_cr3", "9", "0 to 8"),
             ("pti_extra_cr3", "-1", "0 to 8"),
             ("pti_global", "all", "auto, none, entry or text"),
-            ("pti_user_global", "1", "off or on"),
+            ("pti_user_global", "1", "off, on or auto"),
             ("pti_entry", "on", "direct, trampoline or hidden"),
             ("pti_exempt", "1", "off or on"),
         ):
@@ -129,6 +129,7 @@ class Cases(unittest.TestCase):
     def test_what_needs_pti(self):
         for word in ("flush=ranged", "extra_cr3=2", "global=none", "user_global=on", "exempt=on"):
             self.check(f"pti_{word} pti=off", OFF, f"pti_{word} ignored: PTI is off")
+        self.check("pti_user_global=auto nopti", OFF, "pti_user_global=auto ignored: PTI is off")
         self.check("pti_entry=hidden pti=off", OFF, "pti_entry=hidden ignored: PTI is off")
 
     def test_what_needs_something_of_the_cpu(self):
@@ -142,9 +143,8 @@ class Cases(unittest.TestCase):
             {"invpcid": "no"},
             "pti_flush=invpcid ignored: there is no INVPCID",
         )
-        self.check(
-            "pti_user_global=on", {}, "pti_user_global=on ignored: PCID already keeps user entries"
-        )
+        for word in ("pti_user_global=on", "pti_user_global=auto"):
+            self.check(word, {}, f"{word} ignored: PCID already keeps user entries")
         self.check(
             "pti=on pti_global=text",
             {},

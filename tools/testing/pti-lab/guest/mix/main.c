@@ -7,6 +7,9 @@
  *   thread1    A second thread on the same CPU reads them too. With thread2 it has its own CPU.
  *   preempt1   A timer lets another process in, once in each round.
  *   repeat50   Start again in a new process, until 50 million cycles have passed.
+ *   times64    Do the operation before this word 64 times in a row.
+ *   resident16 Have 16 MiB more in memory.
+ *   rounds9    Count all of the process's first 9 rounds, and not typical later ones.
  *
  * The other words are the operations of ops.c, in their order.
  */
@@ -29,6 +32,8 @@
 #define MAX_OPS		8
 #define MAX_WORK	4096
 #define MAX_REPEAT	10000
+#define MAX_TIMES	100000
+#define MAX_RESIDENT	512
 #define NR_COUNTS	(LAB_IBPBS + 1)
 #define WARM_UP		4
 /* The rounds of one pass. A timer goes off at evenly spaced points, so that needs more. */
@@ -41,7 +46,7 @@ struct round {
 };
 
 static struct op ops[MAX_OPS];
-static long nr_ops, work, thread, preempt, repeat;
+static long nr_ops, work, thread, preempt, repeat, resident, first_rounds;
 static char *working_set;
 static int timer;
 static sem_t first_turn, second_turn;
@@ -93,20 +98,27 @@ static void start_rival(void)
 	_exit(1);
 }
 
+static void run_op(struct op *op)
+{
+	op->kind->run(op);
+	read_pages(working_set, work);
+	if (thread) {
+		sem_post(&second_turn);
+		wait_for(&first_turn);
+	}
+}
+
 static void run_round(long preempt_ns)
 {
 	struct itimerspec when = { .it_value.tv_nsec = preempt_ns };
 	struct op *op;
+	long i;
 
 	if (preempt_ns)
 		must(!timerfd_settime(timer, 0, &when, NULL), "timerfd_settime");
 	for (op = ops; op < ops + nr_ops; op++) {
-		op->kind->run(op);
-		read_pages(working_set, work);
-		if (thread) {
-			sem_post(&second_turn);
-			wait_for(&first_turn);
-		}
+		for (i = 0; i < op->times; i++)
+			run_op(op);
 	}
 }
 
@@ -168,6 +180,19 @@ static void measure(double mean[NR_COUNTS])
 		add_middle(rounds[i], nr_rounds, mean);
 }
 
+static void measure_from_start(double mean[NR_COUNTS])
+{
+	uint64_t before[NR_COUNTS];
+	long i;
+
+	for (i = 0; i < NR_COUNTS; i++)
+		before[i] = lab_command(LAB_TOTAL, i, 0);
+	for (i = 0; i < first_rounds; i++)
+		run_round(0);
+	for (i = 0; i < NR_COUNTS; i++)
+		mean[i] = (double)(lab_command(LAB_TOTAL, i, 0) - before[i]) / first_rounds;
+}
+
 static long size_in(const char *word, const char *digits, long least, long most)
 {
 	char *end;
@@ -199,12 +224,18 @@ static void parse(const char *word)
 		preempt = size_in(word, digits, 0, 1);
 	else if (is_named(word, "repeat"))
 		repeat = size_in(word, digits, 0, MAX_REPEAT);
+	else if (is_named(word, "resident"))
+		resident = size_in(word, digits, 0, MAX_RESIDENT);
+	else if (is_named(word, "rounds"))
+		first_rounds = size_in(word, digits, 1, MAX_TIMES);
+	else if (is_named(word, "times") && nr_ops)
+		ops[nr_ops - 1].times = size_in(word, digits, 1, MAX_TIMES);
 	else if (!kind->name)
 		errx(2, "%s is not an operation", word);
 	else if (nr_ops == MAX_OPS)
 		errx(2, "%s is one more than the %d operations that a mix can have", word, MAX_OPS);
 	else
-		ops[nr_ops++] = (struct op){ kind, size_in(word, digits, 1, kind->most) };
+		ops[nr_ops++] = (struct op){ kind, size_in(word, digits, 1, kind->most), 1 };
 }
 
 static void run_once(const char *recipe)
@@ -220,8 +251,14 @@ static void run_once(const char *recipe)
 	write_pages(working_set, work);
 	if (thread)
 		start_thread();
+	if (resident)
+		must(mmap(NULL, resident << 20, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			  -1, 0) != MAP_FAILED, "mmap");
 
-	measure(mean);
+	if (first_rounds)
+		measure_from_start(mean);
+	else
+		measure(mean);
 	printf("{\"mix\": \"%s\", \"counts\": [", recipe);
 	for (i = 0; i < NR_COUNTS; i++)
 		printf("%.2f%s", mean[i], i < NR_COUNTS - 1 ? ", " : "]}\n");
@@ -240,6 +277,9 @@ int main(int argc, char **argv)
 	}
 	if (!nr_ops)
 		errx(2, "name at least one operation, as in: mix protect4 work256");
+	if (preempt && first_rounds)
+		errx(2, "preempt1 needs rounds that it has timed, so it cannot go with rounds%ld",
+		     first_rounds);
 	if (lab_command(LAB_HELLO, 0, 0) != LAB_LEAF)
 		errx(1, "this is not the test CPU");
 

@@ -6,7 +6,7 @@
 
 struct op {
 	const struct op_kind *kind;
-	long size;
+	long size, times;
 	/* @size private pages, and an address with no page table */
 	char *area, *vacant;
 	/* A file of @size pages, and a shared mapping of it */

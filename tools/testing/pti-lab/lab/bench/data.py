@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .. import LabError
 from . import setups
 from .model import Events
-from .suites import Measured, losses, suite_of
+from .suites import Measured, habits, losses, suite_of
 
 # A guest: its setup and its suite
 Need = tuple[str, str]
@@ -43,7 +43,7 @@ class Data:
 
     def events(self, setup: str, workload: str) -> Events:
         events = self.guests[setup, suite_of(workload)].events
-        name = losses().get(workload, workload)
+        name = (losses() | habits()).get(workload, workload)
         if name not in events:
             raise LabError(f"{setup} has no result for {workload}")
         return events[name]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from .. import TOP, LabError
-from . import suites
+from . import setups, suites
 from .data import Data, Need
 from .suites import Measured, Suite
 
@@ -24,15 +24,22 @@ def measure_one(need: Need, suite: Suite, out: Path) -> tuple[Need, Measured, fl
 
 
 def measure(needs: Mapping[Need, Suite], out: Path) -> Data:
+    # Each guest to boot, and the needs that it meets
+    meets: dict[Need, list[Need]] = {}
+    for need, suite in needs.items():
+        other = (setups.counted_by(need[0]), need[1])
+        meets.setdefault(other if needs.get(other) == suite else need, []).append(need)
+
     guests = {}
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
         # By suite, which starts the long compiles first.
-        ordered = sorted(needs, key=lambda need: need[::-1])
+        ordered = sorted(meets, key=lambda need: need[::-1])
         futures = [pool.submit(measure_one, need, needs[need], out) for need in ordered]
         for number, future in enumerate(as_completed(futures), 1):
-            need, guests[need], seconds = future.result()
-            print(f"[{number}/{len(needs)}] {'.'.join(need)} ({seconds:.0f} s)", file=sys.stderr)
+            need, measured, seconds = future.result()
+            guests |= dict.fromkeys(meets[need], measured)
+            print(f"[{number}/{len(meets)}] {'.'.join(need)} ({seconds:.0f} s)", file=sys.stderr)
     finally:
         pool.shutdown(cancel_futures=True)
     return Data(guests)

@@ -87,6 +87,11 @@ class Model:
             for event in PRICED[name]
         )
 
+    def counts_like(self, other: "Model") -> bool:
+        """Whether the two differ only in what a CR4 write costs"""
+        costs = other.costs | {"CR4": self.costs["CR4"]}
+        return dataclasses.replace(other, name=self.name, title=self.title, costs=costs) == self
+
     def assumed(self) -> list[str]:
         return [name for name, cost in self.costs.items() if cost.assumed]
 

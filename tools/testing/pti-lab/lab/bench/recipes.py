@@ -23,6 +23,10 @@ def name_of(word: str) -> str:
     return re.sub(r"\d+$", "", word)
 
 
+def number_of(word: str) -> int:
+    return int(word.removeprefix(name_of(word)))
+
+
 def kind_of(recipe: str) -> frozenset[str]:
     return frozenset(map(name_of, recipe.split())).intersection(OPERATIONS)
 

@@ -6,7 +6,18 @@ import shutil
 from pathlib import Path
 
 from .. import LAB, TOP, datafile
-from . import chart, entry, exempt, guests, published, summary, tables, targets, user_global
+from . import (
+    chart,
+    entry,
+    exempt,
+    guests,
+    published,
+    summary,
+    tables,
+    targets,
+    user_auto,
+    user_global,
+)
 from .data import Data
 from .section import Section, fill_page
 from .suites import SUITES
@@ -22,7 +33,8 @@ and the terms. ONLY= takes the names in brackets.
 
 def sections() -> list[Section]:
     experiments = published.load(LAB / "bench/published.toml")
-    own = [chart.section(), user_global.section(), entry.section(), *exempt.sections()]
+    own = [chart.section(), user_global.section(), *user_auto.sections()]
+    own += [entry.section(), *exempt.sections()]
     return [*summary.sections(), *tables.sections(), *own, *targets.sections(), *experiments]
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Look for the mix of memory operations on which the defaults do worst against stock.
+"""Look for the mix of memory operations on which the series does worst against stock.
 
 Each seed gives one mix. The worst are then changed a word at a time, to make them worse. The
 worst of many is partly luck, so the last few run again, several times in each of several layouts.
@@ -7,10 +7,12 @@ worst of many is partly luck, so the last few run again, several times in each o
 
 import random
 import shutil
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import guests, recipes, setups, suites, targets
+from .. import LabError
+from . import guests, habits, recipes, setups, suites, targets, user_auto
 from .data import Data, Need, with_stock
 from .model import Model
 from .section import table
@@ -24,9 +26,35 @@ FINALISTS, LAYOUTS, MOST_LAYOUTS = 5, 4, 16
 BATCH = 100
 
 
+@dataclass(frozen=True)
+class Subject:
+    """A way to boot the series, and the mixes that can find its losses"""
+
+    name: str
+    title: str
+    limits: Callable[[list[Model]], dict[str, float]]
+    from_seed: Callable[[int], str]
+    neighbour: Callable[[str, random.Random], str]
+
+
+def default_limits(machines: list[Model]) -> dict[str, float]:
+    return {setups.on(each.name): targets.worst_allowed(each) for each in machines}
+
+
+def auto_limits(machines: list[Model]) -> dict[str, float]:
+    names = [each.name for each in machines if not each.has("pcid")]
+    return {f"{setups.on(name)}+userauto": user_auto.WORST_ALLOWED for name in names}
+
+
+SUBJECTS = [
+    Subject("defaults", "The defaults", default_limits, recipes.from_seed, recipes.neighbour),
+    Subject("auto", "pti_user_global=auto", auto_limits, habits.from_seed, habits.neighbour),
+]
+
+
 class Search:
-    def __init__(self, machines: list[Model], out: Path) -> None:
-        self.limits = {setups.on(each.name): targets.worst_allowed(each) for each in machines}
+    def __init__(self, subject: Subject, machines: list[Model], out: Path) -> None:
+        self.subject, self.limits = subject, subject.limits(machines)
         # On each machine: the mixes that have run, and the seed that each goes back to
         self.seeds: dict[str, dict[str, int]] = {setup: {} for setup in self.limits}
         self.data, self.out = Data({}), out
@@ -63,12 +91,12 @@ class Search:
         for mix in self.worst(setup, PARENTS):
             rng = random.Random(f"{step} {mix}")
             for _ in range(NEIGHBOURS):
-                found[recipes.neighbour(mix, rng)] = self.seeds[setup][mix]
+                found[self.subject.neighbour(mix, rng)] = self.seeds[setup][mix]
         return found
 
     def run(self, seeds: range) -> dict[str, list[Target]]:
         """The finalists of each machine, the worst first"""
-        first = {setup: {recipes.from_seed(s): s for s in seeds} for setup in self.limits}
+        first = {setup: {self.subject.from_seed(s): s for s in seeds} for setup in self.limits}
         self.try_out("seeds", first)
         for step in (f"climb{number}" for number in range(CLIMBS)):
             self.try_out(step, {setup: self.neighbours(setup, step) for setup in self.limits})
@@ -122,11 +150,18 @@ class Search:
         )
 
 
-def run(machines: list[Model], seeds: range, out: Path) -> int:
+def run(subjects: list[Subject], machines: list[Model], seeds: range, out: Path) -> int:
+    searches = [Search(each, machines, out / each.name) for each in subjects]
+    searches = [each for each in searches if each.limits]
+    if not searches:
+        raise LabError(f"MODEL={machines[0].name} has PCID, so it refuses pti_user_global=auto")
+
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
-    print(f"SEED={seeds.start} MIXES={len(seeds)} repeats this search. Cycles are modelled.\n")
-    search = Search(machines, out)
-    finalists = search.run(seeds)
-    print(search.report(finalists), end="")
-    return int(any(search.reached(each) > each.limit for each, *_ in finalists.values()))
+    print(f"SEED={seeds.start} MIXES={len(seeds)} repeats this search. Cycles are modelled.")
+    failed = False
+    for search in searches:
+        finalists = search.run(seeds)
+        print(f"\n{search.subject.title}:\n\n{search.report(finalists)}", end="")
+        failed |= any(search.reached(each) > each.limit for each, *_ in finalists.values())
+    return int(failed)

@@ -28,6 +28,7 @@ SERIES_PARAMETERS = {
     "globalnone": "pti_global=none",
     "globaltext": "pti_global=text",
     "userglobal": "pti_user_global=on",
+    "userauto": "pti_user_global=auto",
     "trampoline": "pti_entry=trampoline",
     "hidden": "pti_entry=hidden",
     **{word: "pti_exempt=on" for word in ("isolated", *EXEMPT)},
@@ -57,6 +58,16 @@ def layouts(setup: str, count: int) -> list[str]:
     return [setup, *(f"{setup}+{word}" for word in LAYOUTS)][:count]
 
 
+def counted_by(setup: str) -> str:
+    """The setup whose guest can stand for this one's. Without Global user pages hardly anything
+    writes CR4, so its price changes no count."""
+    if {"userglobal", "userauto"}.intersection(words(setup)):
+        return setup
+    own = model(setup)
+    first = next(each for each in models().values() if own.counts_like(each))
+    return "+".join(first.name if word == own.name else word for word in words(setup))
+
+
 def machine(setup: str, limits: Limits = Limits.REAL) -> Machine:
     plain = model(setup).machine(limits)
     parameters = [PARAMETERS[word] for word in words(setup) if word in PARAMETERS]
@@ -73,6 +84,8 @@ def machine(setup: str, limits: Limits = Limits.REAL) -> Machine:
 def prelude(setup: str) -> str:
     lines = [f"export LAYOUT={seed(setup)}", USE_UP_SMALL_PAGES]
     lines += [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
+    # A process has to earn its promotion, and then to meet a timer tick.
+    lines += ["export WARM_UP='--warmup 30'"] if "userauto" in words(setup) else []
     names = [name for word in words(setup) for name in EXEMPT.get(word, ())]
     return "\n".join([*lines, *(f"export {name}='ptictl exempt --'" for name in names)])
 

@@ -13,15 +13,16 @@ from statistics import fmean
 from typing import Any
 
 from .. import LAB, LabError, datafile, guest
+from ..machine import Machine
 from ..results import guest_trouble
 from . import setups
 from .model import EVENTS, Events, Limits, Model
 
 TIMEOUT = 900
 
-# $RUN is empty unless the setup exempts the workload.
+# $RUN is empty unless the setup exempts the workload, and $WARM_UP unless it promotes it.
 # A timer tick comes every 4 ms, so the median of such batches has none.
-MICRO = "$RUN ptictl bench --json --runs 5 --batch-us 300"
+MICRO = "$RUN ptictl bench --json --runs 5 --batch-us 300 $WARM_UP"
 ONCE = "ptictl bench --json --cpu 0 --runs 1 --warmup 0"
 
 
@@ -38,6 +39,7 @@ FILL_SLABS = "for i in $(seq 40); do sleep 9999 | sleep 9999 & done >/dev/null 2
 SELECT1_SHORT, SELECT1_LONG = 10, 110
 PGBENCH_CLIENTS = 16
 MIX_MEGACYCLES = 12
+STEP_MEGABYTES = (102, 1024)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Suite:
     needs: tuple[str, ...] = ()
     limits: Limits = Limits.REAL
     cpus: int = 1
+    memory: str = Machine.memory
 
 
 def mixes(recipes: list[str], *, repeat: bool) -> Suite:
@@ -71,6 +74,11 @@ def losses() -> dict[str, str]:
     return datafile.load(LAB / "bench/losses.toml")
 
 
+@functools.cache
+def habits() -> dict[str, str]:
+    return datafile.load(LAB / "bench/habits.toml")
+
+
 SUITES = {
     "micro": Suite([FILL_SLABS, MICRO, REPEAT.format(SWITCH)]),
     "process": Suite(
@@ -82,8 +90,12 @@ SUITES = {
         ("programs",),
     ),
     "losses": mixes([*losses().values()], repeat=True),
+    "habits": mixes([*habits().values()], repeat=False),
     "gcc": Suite([f"{ONCE} --name gcc -- workload-gcc"], ("programs",)),
     "redis": server("redis", f"{ONCE} --name redis -- workload-redis load", "workload-redis check"),
+    "redis1": server(
+        "redis", f"{ONCE} --name redis1 -- workload-redis load 1", "workload-redis check"
+    ),
     "nginx": server("nginx", f"{ONCE} --name nginx -- workload-nginx load", "workload-nginx check"),
     "postgres": server("postgres", f"{ONCE} --name postgres -- workload-postgres select 150"),
     "select1": server(
@@ -102,6 +114,7 @@ SUITES = {
     "gcc-hist": Suite(["ptictl hist --json -- workload-gcc"], ("programs",)),
     "churn": Suite(["churn"], limits=Limits.NONE),
     "interrupt": Suite(["$RUN time-interrupt"]),
+    "steps": Suite([f"time-steps {size}" for size in STEP_MEGABYTES], memory="1280M"),
 }
 
 # The results leave by the serial port only at the end, for its timing depends on the host.
@@ -135,6 +148,10 @@ def suite_of(workload: str) -> str:
         return "process"
     if workload in losses() or " " in workload:
         return "losses"
+    if workload in habits():
+        return "habits"
+    if workload.startswith(("promote-", "demote-")):
+        return "steps"
     if workload in SUITES:
         return workload
     return "gcc-hist" if workload == "one-page-share" else "micro"
@@ -192,8 +209,8 @@ def parse(output: str, model: Model) -> Measured:
         elif "mix" in result:
             counts = dict(zip(EVENTS, result["counts"], strict=True))
             timings.setdefault(result["mix"].partition(" ")[2], []).append(counts)
-        elif "interrupt" in result:
-            measured.figures["interrupt"] = result["interrupt"]
+        elif "figures" in result:
+            measured.figures |= result["figures"]
         elif not result["machine"]["test_cpu"]:
             raise LabError("the benchmarks need the test CPU; leave QEMU= out")
         elif result["kind"] == "hist":
@@ -222,7 +239,8 @@ def run(setup: str, suite: Suite, logs: Path) -> Measured:
 
 def run_commands(setup: str, suite: Suite, commands: list[str], logs: Path) -> Measured:
     script = SCRIPT.format(commands="\n".join([setups.prelude(setup), *commands]))
-    machine = dataclasses.replace(setups.machine(setup, suite.limits), smp=suite.cpus)
+    machine = setups.machine(setup, suite.limits)
+    machine = dataclasses.replace(machine, smp=suite.cpus, memory=suite.memory)
     transcript = guest.boot(machine, script, logs, TIMEOUT, needs=suite.needs)
     if trouble := guest_trouble(transcript):
         raise LabError(trouble)

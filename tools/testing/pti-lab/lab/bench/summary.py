@@ -6,7 +6,7 @@ from .data import Data, needs, with_stock
 from .section import Section, markdown_table, share, stock_time
 
 SANDY, VM = "on+sandybridge", "on+vm"
-GLOBAL = "on+vm+userglobal"
+GLOBAL = "on+vm+userauto"
 MACHINES = {"skylake": "Skylake", "sandybridge": "Sandy Bridge", "vm": "Generic VM"}
 # The work, its names in the lab, and whether the README has the row too
 ROWS = [

@@ -48,12 +48,13 @@ def worst_allowed(model: Model) -> float:
 
 ALL = [setups.on(name) for name in models()]
 WITH_PCID = [setup for setup in ALL if setups.model(setup).has("pcid")]
+WITHOUT_PCID = [setup for setup in ALL if setup not in WITH_PCID]
 # Sandy Bridge's TLB has so few ways that the layout decides whether a set overflows.
 LAYOUTS = dict.fromkeys(ALL, 3) | {"on+sandybridge": 8}
 LOSS_LAYOUTS = 5
 DEFAULTS = [
     *(Target(setup, "switch+32", 1, LAYOUTS[setup]) for setup in ALL),
-    *(Target(setup, "flush16+256", 0.5) for setup in ALL if setup not in WITH_PCID),
+    *(Target(setup, "flush16+256", 0.5, LAYOUTS[setup]) for setup in WITHOUT_PCID),
     Target("on", "flush1+256", 0.87),
     Target("on", "flush16+256", 0.62),
     Target("on+sandybridge", "flush1+256", 0.2),

@@ -4,7 +4,7 @@
 import unittest
 
 from lab import LabError
-from lab.bench import guests, suites, targets
+from lab.bench import guests, suites, targets, user_auto
 
 from .. import LOGS
 
@@ -31,7 +31,7 @@ class Guests(unittest.TestCase):
             run("off", ["echo mistake >/src/a.c", *suites.SUITES["gcc"].commands])
 
     def test_the_targets_are_met(self):
-        chosen = targets.DEFAULTS + targets.OPTIONS
+        chosen = targets.DEFAULTS + targets.OPTIONS + user_auto.TARGETS
         chosen += [each for setup in targets.ALL for each in targets.loss_targets(setup)]
         needs = {("off", "micro")}.union(*(each.needs() for each in chosen))
         data = guests.measure({need: suites.SUITES[need[1]] for need in needs}, LOGS / "targets")

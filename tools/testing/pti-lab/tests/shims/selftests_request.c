@@ -28,7 +28,7 @@ const char *describe(const char *line, const char *bootconfig, bool lean)
 	proc_bootconfig = bootconfig;
 	asks = parse_cmdline(early_cmdline(), lean);
 	snprintf(text, sizeof(text), "%s %s %s %s %s %s %d %s %d %d", asks.pti, asks.flush,
-		 asks.global, asks.entry, asks.user_global ? "on" : "off",
+		 asks.global, asks.entry, asks.user_global,
 		 asks.exempt ? "on" : "off", asks.extra_cr3, asks.mitigations_off ? "off" : "auto",
 		 asks.nopcid, asks.noinvpcid);
 	return text;
