@@ -20,12 +20,15 @@ static inline pgprot_t pti_pgprot_local(pgprot_t prot)
 /*
  * For a user address. The flushes expect no Global page there, or with
  * pti_user_global=on only those that vm_get_page_prot() would make Global.
+ * Where mms are promoted, it makes none Global.
  */
 static inline pgprot_t pti_user_pgprot(pgprot_t prot)
 {
 	bool allowed = pgprot_val(prot) & _PAGE_NX ? pti_user_global() : pti_user_code_global();
 
-	return cpu_feature_enabled(X86_FEATURE_PTI) && !allowed ? pti_pgprot_local(prot) : prot;
+	if (!cpu_feature_enabled(X86_FEATURE_PTI) || (allowed && !pti_promotes()))
+		return prot;
+	return pti_pgprot_local(prot);
 }
 
 /*
@@ -38,7 +41,14 @@ static inline pgprot_t pti_kernel_pgprot(pgprot_t prot)
 	return pti_user_global() ? pti_pgprot_local(prot) : prot;
 }
 
+/* For a comparison. While an mm changes, like VMAs can differ in the Global bit. */
+static inline pgprot_t pti_vma_pgprot(pgprot_t prot)
+{
+	return pti_promotes() ? pti_pgprot_local(prot) : prot;
+}
+
 #else
+static inline pgprot_t pti_vma_pgprot(pgprot_t prot) { return prot; }
 static inline pgprot_t pti_user_pgprot(pgprot_t prot) { return prot; }
 static inline pgprot_t pti_kernel_pgprot(pgprot_t prot) { return prot; }
 #endif

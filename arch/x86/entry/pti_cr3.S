@@ -52,6 +52,11 @@
 	btsq	$X86_CR3_PCID_NOFLUSH_BIT, THIS_CPU_user_cr3
 .endm
 
+/* For arch/x86/mm/pti/credit.c. There is no PCID then, so it takes the place of the claim. */
+.macro PTI_COUNT_EXIT
+	incl	PER_CPU_VAR(cpu_tlbstate + TLB_STATE_pti_exits)
+.endm
+
 /*
  * Invariant: the kPCID needs no flush, because while its ASID is loaded every
  * flush reaches it at once.
@@ -74,13 +79,14 @@
 /*
  * An exit has two steps. The first takes the user CR3 value into \reg, and
  * with it the duty to do any pending flush. It jumps to \pti_off if there is no
- * switch to make, and to \no_pcid if there is no uPCID that a flush could wait for.
+ * switch to make, and may jump to \no_pcid if there is no uPCID to flush.
  *
  * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
  */
 .macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req no_pcid:req unless instead
 	PTI_BEGIN USER_CR3, \reg, \pti_off, \unless, \instead
-	ALTERNATIVE "jmp \no_pcid", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
+	ALTERNATIVE_2 "jmp \no_pcid", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID, \
+		      "PTI_COUNT_EXIT", X86_FEATURE_PTI_PROMOTE
 .endm
 
 /*

@@ -35,7 +35,7 @@
 
 /*
  * Invariant: no exit reaches user mode with a range still queued. Without PCID none
- * ever is, and this macro does not look.
+ * ever is, so the test can be skipped.
  *
  * The branch comes before the CR3 write, which serializes. So the path without
  * the loop is never taken by a wrong guess, and needs no fence.

@@ -25,7 +25,8 @@ SYM_DATA_START(pti_tail_jumps)
 /* Take the user CR3 value and the queued range, if any, and leave both to \tail. */
 .macro PTI_EXIT_THROUGH tail:req cr3:req range:req
 	PTI_READ_USER_CR3 \cr3
-	ALTERNATIVE "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
+	ALTERNATIVE_2 "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID, \
+		      "PTI_COUNT_EXIT", X86_FEATURE_PTI_PROMOTE
 	PTI_TAKE_RANGE \range
 	PTI_JUMP_TO_COPY \tail
 .endm

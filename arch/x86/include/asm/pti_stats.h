@@ -29,10 +29,15 @@ enum pti_stat {
 	PTI_KERNEL_SHARED,
 	PTI_KPCIDS_REFRESHED,
 	PTI_USER_GLOBAL_FLUSHES,
+	PTI_PROMOTIONS,
+	PTI_DEMOTIONS,
+	PTI_REWRITE_STEPS,
 	PTI_NR_STATS
 };
 
 DECLARE_PER_CPU(unsigned long, pti_stats[PTI_NR_STATS]);
+
+unsigned long pti_stat_sum(enum pti_stat stat);
 
 static __always_inline void pti_count(enum pti_stat stat, unsigned long n)
 {

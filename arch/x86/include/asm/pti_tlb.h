@@ -58,9 +58,14 @@ static __always_inline void pti_after_switch(struct mm_struct *prev, struct mm_s
 	if (unlikely(pti_exempt_enabled()))
 		pti_exempt_switch(next);
 
-	/* The CR3 write has spared Global user pages. init_mm has none. */
-	if (pti_user_global() && prev != &init_mm)
+	if (!pti_user_global())
+		return;
+
+	/* The CR3 write has spared Global user pages. */
+	if (pti_mm_has_globals(prev))
 		pti_flush_user_globals();
+	if (pti_promotes())
+		pti_credit_switch(prev);
 }
 
 /* Flush the loaded ASID's uPCID, if it has one, by the next exit to user mode. */
@@ -92,6 +97,11 @@ static __always_inline bool pti_flush_mm(void)
 	if (pti_has_user_pcid())
 		pti_widen_user_range(PTI_WIDENED_BY_FULL_FLUSH);
 	if (!pti_user_global())
+		return false;
+
+	if (pti_promotes())
+		pti_credit_full_flush();
+	if (!pti_mm_has_globals(this_cpu_read(cpu_tlbstate.loaded_mm)))
 		return false;
 
 	pti_flush_user_globals();

@@ -5,23 +5,28 @@
 #include <linux/cpufeature.h>
 #include <linux/jump_label.h>
 
+#include <asm/pti_promote.h>
+
 DECLARE_STATIC_KEY_FALSE(pti_user_global_key);
 
-/* Whether user pages are Global, so that a CR3 write does not flush them. */
+/* Whether user pages can be Global, so that a CR3 write does not flush them. */
 static __always_inline bool pti_user_global(void)
 {
 	return IS_ENABLED(CONFIG_LEAN_PTI) && static_branch_unlikely(&pti_user_global_key);
 }
 
-/* Whether executable ones are too. The kernel's PGD then has no NX bit for them. */
+/* Whether executable ones can too. The kernel's PGD then has no NX bit for them. */
 static inline bool pti_user_code_global(void)
 {
 	return pti_user_global() && cpu_feature_enabled(X86_FEATURE_SMEP);
 }
 
-/* Call these two only if pti_user_global(), and the first with interrupts off. */
+struct seq_file;
+
+/* Call these three only if pti_user_global(), and the first with interrupts off. */
 void pti_flush_user_globals(void);
 void pti_leave_user_globals(void);
+void pti_user_global_status(struct seq_file *m, struct task_struct *task);
 
 void pti_enable_user_global(void);
 void add_global_protection_map(bool code_too);

@@ -65,8 +65,8 @@ static const char *check_process_page(const struct pti_translations *t)
 
 	if (!(t->user.rights & _PAGE_USER))
 		return "not a user page";
-	if (t->user.global && !pti_user_global())
-		return "Global without pti_user_global=on";
+	if (t->user.global && !t->may_be_global)
+		return "Global in a process that is not flushed for it";
 	if (difference & ~(t->user.global ? 0 : _PAGE_NX))
 		return "the kernel's page tables give it other rights";
 	if ((~t->kernel.rights & __supported_pte_mask & _PAGE_NX) &&

@@ -79,6 +79,8 @@ struct pti_translation {
 
 struct pti_translations {
 	struct pti_translation kernel, user;
+	/* Whether the flushes allow for a Global user page in this mm */
+	bool may_be_global;
 };
 
 void pti_translate(struct mm_struct *mm, unsigned long addr, struct pti_translations *both);

@@ -9,6 +9,8 @@
 #include <linux/pgtable.h>
 #include <linux/string.h>
 
+#include <asm/pti_user_global.h>
+
 #include "audit.h"
 
 static int top_level(void)
@@ -69,6 +71,9 @@ void pti_translate(struct mm_struct *mm, unsigned long addr, struct pti_translat
 		translate(mm->pgd, addr, &both->kernel, NULL);
 		translate(kernel_to_user_pgdp(mm->pgd), addr, &both->user, &both->kernel);
 	} while (READ_ONCE(*pgd_entry) != old);
+
+	/* For the loaded mm this is exact, as a demotion cannot end with interrupts off here. */
+	both->may_be_global = pti_user_global() && pti_mm_has_globals(mm);
 }
 
 static bool repeats(const struct pti_translation *here, const struct pti_translation *before,

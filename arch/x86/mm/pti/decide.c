@@ -211,6 +211,8 @@ void __init pti_decide_settings(void)
 void __init pti_apply_settings(void)
 {
 	pti_select_policy(pti_value(PTI_SETTING_FLUSH));
+	if (pti_value(PTI_SETTING_USER_GLOBAL) == PTI_USER_GLOBAL_AUTO)
+		setup_force_cpu_cap(X86_FEATURE_PTI_PROMOTE);
 	if (pti_value(PTI_SETTING_USER_GLOBAL))
 		pti_enable_user_global();
 	if (pti_value(PTI_SETTING_ENTRY) != PTI_ENTRY_DIRECT)

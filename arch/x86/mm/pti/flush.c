@@ -144,7 +144,9 @@ void __pti_flush_range(const struct flush_tlb_info *f)
  */
 static bool may_write_cr3(void)
 {
-	if (pti_user_global() || pti_exempt_loaded() || pti_foreign_code())
+	if (pti_user_global() && pti_mm_has_globals(this_cpu_read(cpu_tlbstate.loaded_mm)))
+		return false;
+	if (pti_exempt_loaded() || pti_foreign_code())
 		return false;
 	return !(current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_VCPU));
 }

@@ -21,6 +21,7 @@ static const char * const modes[] = { "auto", "on", "off", "nopcid" };
 static const char * const policies[] = { "auto", "invpcid", "deferred", "ranged", "none" };
 static const char * const levels[] = { "auto", "none", "entry", "text", "all" };
 static const char * const off_on[] = { "off", "on" };
+static const char * const scopes[] = { "off", "on", "auto" };
 static const char * const entries[] = { "direct", "trampoline", "hidden" };
 static const char * const counts[] = { "0", "1", "2", "3", "4", "5", "6", "7", "8" };
 
@@ -28,7 +29,7 @@ struct pti_setting pti_settings[PTI_NR_SETTINGS] __ro_after_init = {
 	[PTI_SETTING_MODE]	  = { "pti",		 modes,	   ARRAY_SIZE(modes) },
 	[PTI_SETTING_FLUSH]	  = { "pti_flush",	 policies, PTI_FLUSH_NONE },
 	[PTI_SETTING_GLOBAL]	  = { "pti_global",	 levels,   PTI_GLOBAL_ALL },
-	[PTI_SETTING_USER_GLOBAL] = { "pti_user_global", off_on,   ARRAY_SIZE(off_on) },
+	[PTI_SETTING_USER_GLOBAL] = { "pti_user_global", scopes,   ARRAY_SIZE(scopes) },
 	[PTI_SETTING_ENTRY]	  = { "pti_entry",	 entries,  ARRAY_SIZE(entries) },
 	[PTI_SETTING_EXEMPT]	  = { "pti_exempt",	 off_on,   ARRAY_SIZE(off_on) },
 	[PTI_SETTING_EXTRA_CR3]	  = { "pti_extra_cr3",	 counts,   ARRAY_SIZE(counts) },

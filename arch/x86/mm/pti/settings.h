@@ -17,6 +17,7 @@ enum pti_setting_id {
 
 /* The values of the settings. The first of each is its default. */
 enum { PTI_MODE_AUTO, PTI_MODE_ON, PTI_MODE_OFF, PTI_MODE_NOPCID };
+enum { PTI_USER_GLOBAL_OFF, PTI_USER_GLOBAL_ON, PTI_USER_GLOBAL_AUTO };
 enum { PTI_ENTRY_DIRECT, PTI_ENTRY_TRAMPOLINE, PTI_ENTRY_HIDDEN };
 
 enum pti_flush_policy {

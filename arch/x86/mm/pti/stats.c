@@ -39,20 +39,28 @@ static const char * const names[PTI_NR_STATS] = {
 	[PTI_KERNEL_SHARED]		= "kernel_shared",
 	[PTI_KPCIDS_REFRESHED]		= "kpcids_refreshed",
 	[PTI_USER_GLOBAL_FLUSHES]	= "user_global_flushes",
+	[PTI_PROMOTIONS]		= "user_global_promotions",
+	[PTI_DEMOTIONS]			= "user_global_demotions",
+	[PTI_REWRITE_STEPS]		= "user_global_steps",
 };
+
+unsigned long pti_stat_sum(enum pti_stat stat)
+{
+	unsigned long sum = 0;
+	unsigned int cpu;
+
+	/* Offline CPUs too, so that no counter ever goes back. */
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu(pti_stats[stat], cpu));
+	return sum;
+}
 
 static int stats_show(struct seq_file *m, void *unused)
 {
-	unsigned int stat, cpu;
+	unsigned int stat;
 
-	for (stat = 0; stat < PTI_NR_STATS; stat++) {
-		unsigned long sum = 0;
-
-		/* Offline CPUs too, so that no counter ever goes back. */
-		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(per_cpu(pti_stats[stat], cpu));
-		seq_printf(m, "%s %lu\n", names[stat], sum);
-	}
+	for (stat = 0; stat < PTI_NR_STATS; stat++)
+		seq_printf(m, "%s %lu\n", names[stat], pti_stat_sum(stat));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);

@@ -2,6 +2,7 @@
 /*
  * Without PCID each of PTI's CR3 writes empties the TLB. But both sets of page
  * tables map the same user pages, so pti_user_global=on makes those Global.
+ * With pti_user_global=auto, promote.c does so for single mms.
  *
  * Invariant: a CPU's Global entries for user addresses belong to its loaded mm.
  *
@@ -30,6 +31,9 @@
 #include <linux/init.h>
 #include <linux/pgtable.h>
 #include <linux/printk.h>
+#include <linux/sched/task.h>
+#include <linux/seq_file.h>
+#include <linux/string_choices.h>
 
 #include <asm/pti_stats.h>
 #include <asm/pti_user_global.h>
@@ -60,12 +64,44 @@ void pti_leave_user_globals(void)
 	__flush_tlb_all();
 }
 
+/* A line for /proc/PID/arch_status */
+void pti_user_global_status(struct seq_file *m, struct task_struct *task)
+{
+	task_lock(task);
+	if (task->mm && !(task->flags & PF_KTHREAD))
+		seq_printf(m, "PTI_user_global:\t%s\n", str_yes_no(pti_mm_has_globals(task->mm)));
+	task_unlock(task);
+}
+
+#ifdef CONFIG_PARAVIRT
+static typeof(pv_ops.mmu.flush_tlb_multi) hypervisor_flush __ro_after_init;
+
+/*
+ * The entries that @info is for have changed already. So if its mm is promoted after
+ * this test, they were never Global. Without an mm, it can be for any.
+ */
+static void pti_flush_tlb_multi(const struct cpumask *cpus, const struct flush_tlb_info *info)
+{
+	if (info->mm && !pti_mm_has_globals(info->mm))
+		hypervisor_flush(cpus, info);
+	else
+		native_flush_tlb_multi(cpus, info);
+}
+#endif
+
 /* Hyper-V is asked to spare Global entries, and KVM does not promise to flush them. */
 static void __init use_native_remote_flush(void)
 {
 #ifdef CONFIG_PARAVIRT
-	if (pv_ops.mmu.flush_tlb_multi != native_flush_tlb_multi)
-		pr_info("pti_user_global=on turns the hypervisor's TLB flush off\n");
+	hypervisor_flush = pv_ops.mmu.flush_tlb_multi;
+	if (hypervisor_flush == native_flush_tlb_multi)
+		return;
+
+	if (pti_promotes()) {
+		pv_ops.mmu.flush_tlb_multi = pti_flush_tlb_multi;
+		return;
+	}
+	pr_info("pti_user_global=on turns the hypervisor's TLB flush off\n");
 	pv_ops.mmu.flush_tlb_multi = native_flush_tlb_multi;
 #endif
 }
@@ -73,6 +109,7 @@ static void __init use_native_remote_flush(void)
 void __init pti_enable_user_global(void)
 {
 	static_branch_enable(&pti_user_global_key);
-	add_global_protection_map(pti_user_code_global());
+	if (!pti_promotes())
+		add_global_protection_map(pti_user_code_global());
 	use_native_remote_flush();
 }

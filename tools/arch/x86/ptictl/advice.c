@@ -92,16 +92,16 @@ static void on_user_global(struct json *list, const struct machine *m)
 	static const char without_smep[] =
 		"This CPU has no SMEP, so code pages are left out and keep PTI's NX bit.";
 
-	if (m->pcid.used || !m->lean || equal(m->user_global, "on"))
+	if (m->pcid.used || !m->lean || uses_user_global(m))
 		return;
 
 	add(list, "try-user-global",
-	    format("If PCID cannot be had%s, boot with pti_user_global=on. User pages then stay "
-		   "in the TLB across system calls, which removes most of PTI's cost for a large "
-		   "working set. The costs: each switch between processes is slower, so a workload "
-		   "that switches every few system calls loses; remote flushes use IPIs and not the "
-		   "hypervisor; and a kernel bug that misses a flush could show one process "
-		   "another's memory. %s", m->lean < 0 ? " and the kernel has Lean PTI" : "",
+	    format("If PCID cannot be had%s, boot with pti_user_global=auto. A process that makes "
+		   "many system calls between two context switches then keeps its pages in the "
+		   "TLB, which removes most of PTI's cost for a large working set. Other processes "
+		   "pay as they do now. The costs: remote flushes for such a process use IPIs and "
+		   "not the hypervisor, and a kernel bug that misses a flush could show its memory "
+		   "to another. %s", m->lean < 0 ? " and the kernel has Lean PTI" : "",
 		   m->smep ? with_smep : without_smep));
 }
 

@@ -100,6 +100,11 @@ const char *read_clocksource(void)
 	return read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
 }
 
+bool uses_user_global(const struct machine *m)
+{
+	return equal(m->user_global, "on") || equal(m->user_global, "auto");
+}
+
 bool is_exempt_itself(void)
 {
 	return equal(own_exemption(), "yes");

@@ -37,6 +37,8 @@ struct machine {
 
 const char *read_clocksource(void);
 bool is_exempt_itself(void);
+/* Whether some or all processes have Global pages */
+bool uses_user_global(const struct machine *m);
 void machine_read(struct machine *machine);
 
 /* Add the "machine" object that every result has. */

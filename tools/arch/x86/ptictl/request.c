@@ -95,7 +95,7 @@ static bool parse(struct request *r, const struct parameter *p, const struct mac
 	else if (equal(p->name, "pti_global"))
 		choose(r, &r->global, p, "auto none entry text", lean);
 	else if (equal(p->name, "pti_user_global"))
-		choose(r, &r->user_global, p, "off on", lean);
+		choose(r, &r->user_global, p, "off on auto", lean);
 	else if (equal(p->name, "pti_entry"))
 		choose(r, &r->entry, p, "direct trampoline hidden", lean);
 	else if (equal(p->name, "pti_exempt"))

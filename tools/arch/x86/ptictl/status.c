@@ -121,7 +121,7 @@ static void add_lean_settings(struct json *list, const struct machine *m, const 
 {
 	const char *user_global = setting_reason("user_global");
 
-	if (equal(m->user_global, "on") && !m->smep)
+	if (uses_user_global(m) && !m->smep)
 		user_global = format("%s; without SMEP, code is left out", user_global);
 
 	add_setting(list, "flush", m->policies.current, setting_reason("flush_policy"));

@@ -16,7 +16,7 @@
 #include "lib/access.h"
 #include "lib/kcore.h"
 #include "lib/module.h"
-#include "lib/system.h"
+#include "lib/promote.h"
 
 #define DATA		((void *)(1UL << 40))
 #define CODE		(DATA + PAGE_SIZE)
@@ -143,7 +143,7 @@ TEST_F(spaces, fork)
 	EXPECT_TRUE(child_succeeds(child));
 
 	/* Where the kernel can tell, check that it flushed in this mode alone. */
-	if (flushes >= 0)
+	if (flushes >= 0 && !kernel_promotes())
 		EXPECT_EQ(user_pages_are_global(), pti_stat("user_global_flushes") > flushes);
 }
 

@@ -26,7 +26,7 @@ static struct {
 	bool affected, pti, pcid, invpcid;
 	const char *name;
 	const char *flush;
-	bool user_global;
+	const char *user_global;
 	const char *entry;
 	bool exempt;
 	int extra_cr3;
@@ -91,7 +91,7 @@ FIXTURE_SETUP(mode)
 	else if (!boot.invpcid && !strcmp(asks.flush, "invpcid"))
 		boot.flush = "auto";
 
-	boot.user_global = asks.user_global && boot.pti && !boot.pcid && cpuinfo_has("pge");
+	boot.user_global = boot.pti && !boot.pcid && cpuinfo_has("pge") ? asks.user_global : "off";
 
 	sev_es = strstr(boot.log, "Features active: AMD SEV SEV-ES");
 	boot.entry = asks.entry;
@@ -110,7 +110,7 @@ TEST_F(mode, settings)
 {
 	EXPECT_STREQ(boot.name, pti_setting("mode"));
 	EXPECT_EQ(boot.pti && boot.pcid, !!strcmp("[none]", pti_setting("flush_policy")));
-	EXPECT_STREQ(boot.user_global ? "on" : "off", pti_setting("user_global"));
+	EXPECT_STREQ(boot.user_global, pti_setting("user_global"));
 	EXPECT_STREQ(boot.entry, pti_setting("entry"));
 	EXPECT_STREQ(boot.exempt ? "on" : "off", pti_setting("exempt"));
 	EXPECT_EQ(boot.extra_cr3, atoi(pti_setting("extra_cr3")));
@@ -167,8 +167,8 @@ TEST_F(mode, reasons)
 		      strcmp(asks.flush, "auto") && strcmp(asks.flush, boot.flush));
 	expect_reason(_metadata, "global_reason", "pti_global", asks.global,
 		      strcmp(asks.global, "auto") && strcmp(asks.global, pti_setting("global")));
-	expect_reason(_metadata, "user_global_reason", "pti_user_global", "on",
-		      asks.user_global && !boot.user_global);
+	expect_reason(_metadata, "user_global_reason", "pti_user_global", asks.user_global,
+		      strcmp(asks.user_global, boot.user_global));
 	expect_reason(_metadata, "entry_reason", "pti_entry", asks.entry,
 		      strcmp(boot.entry, asks.entry));
 	expect_reason(_metadata, "exempt_reason", "pti_exempt", "on", asks.exempt && !boot.exempt);
@@ -207,7 +207,7 @@ TEST_F(mode, log)
 		 boot.flush,
 		 boot.extra_cr3,
 		 pti_setting("global"),
-		 boot.user_global ? "on" : "off",
+		 boot.user_global,
 		 boot.entry,
 		 boot.exempt ? "on" : "off");
 	EXPECT_NE(NULL, strstr(boot.log, line))

@@ -7,6 +7,8 @@
  * change hands, so that a thread meets what others did to pages that its CPU
  * may still have cached.
  *
+ * With pti_user_global=auto, each process is promoted and demoted all the time.
+ *
  * A thread's operations depend on the seed and on nothing else. PTI_SEED replays
  * a run, though not its timing, and PTI_ROUNDS makes it longer.
  */
@@ -20,6 +22,7 @@
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
 #include "lib/policy.h"
+#include "lib/promote.h"
 
 #define NR_PROCESSES	3
 #define NR_THREADS	3
@@ -57,6 +60,7 @@ static uint64_t seed;
 static int nr_rounds;
 static struct stripe stripes[NR_THREADS];
 static atomic_int arrivals;
+static bool flips;
 
 static void fail(struct thread *t, const char *what, int page)
 {
@@ -260,6 +264,9 @@ static void *run_thread(void *arg)
 		for (step = 0; step < STEPS_PER_ROUND; step++) {
 			range = pick_range(t);
 			access_range(t, range);
+			/* Ticks and switches bring further steps, at any point. */
+			if (flips && step % 2)
+				force_globals("flip");
 			operations[pick(t, ARRAY_SIZE(operations))](t, range);
 			access_range(t, range);
 		}
@@ -351,23 +358,31 @@ FIXTURE_SETUP(model)
 
 	self->seed = number_from("PTI_SEED", *fresh);
 	TH_LOG("PTI_SEED=%lu", self->seed);
+	flips = !why_no_forcing();
 }
 
 FIXTURE_TEARDOWN(model)
 {
 	set_policy(initial_policy);
+	restore_forcing();
 }
 
 /* The runner has its own time limit, and a long run must outlast the harness's. */
 TEST_F_TIMEOUT(model, random_operations, 24 * 3600)
 {
 	uint64_t rounds = number_from("PTI_ROUNDS", DEFAULT_ROUNDS), digest;
+	long long demotions = pti_stat("user_global_demotions");
 
 	if (!rounds || rounds > INT_MAX / NR_THREADS)
 		errx(1, "PTI_ROUNDS=%lu is out of range", rounds);
 	digest = run(self->seed, rounds);
 	TH_LOG("%lu rounds, digest %016lx", rounds, digest);
 	EXPECT_NE(0, digest);
+	if (flips) {
+		demotions = pti_stat("user_global_demotions") - demotions;
+		TH_LOG("%lld demotions", demotions);
+		EXPECT_GE(demotions, rounds * NR_PROCESSES);
+	}
 }
 
 TEST_F(model, seed_replays)

@@ -17,6 +17,7 @@
 #include "lib/exempt.h"
 #include "lib/module.h"
 #include "lib/policy.h"
+#include "lib/promote.h"
 
 #define MAX_QUEUED	33
 #define NR_PAGES	100
@@ -235,7 +236,7 @@ static bool unmap_many(void)	{ return unmap_in_kernel(MAX_QUEUED); }
 
 static bool exit_empties_tlb(void)
 {
-	if (user_pages_are_global() || is_exempt())
+	if (user_pages_are_global() || kernel_promotes() || is_exempt())
 		return false;
 	return cpuinfo_has("pti") && !cpuinfo_has("pcid");
 }

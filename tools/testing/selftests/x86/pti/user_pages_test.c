@@ -15,7 +15,7 @@
 
 #include "../../kselftest_harness.h"
 #include "lib/access.h"
-#include "lib/system.h"
+#include "lib/promote.h"
 #include "lib/tables.h"
 
 #define PAGE		((void *)(1UL << 40))
@@ -25,7 +25,7 @@ enum kind { SMALL, THP, HUGETLB };
 
 static size_t size;
 static unsigned long tag;
-static bool global, has_tables;
+static bool global, has_tables, can_force, changes_meanwhile;
 
 /* A check that works in a child too, where the harness's do not. */
 #define CHECK(condition) do {						\
@@ -80,9 +80,19 @@ static void check_present(void)
 	CHECK(reads_tag());
 }
 
+/* The page is not present, and a change of the process's state has to leave it so. */
+static void change_twice(void)
+{
+	if (!changes_meanwhile)
+		return;
+	promote();
+	demote();
+}
+
 static void op_prot_none(void)
 {
 	CHECK(!mprotect(PAGE, size, PROT_NONE));
+	change_twice();
 	CHECK(!reads_tag());
 	CHECK(!has_tables || is_prot_none());
 	sched_yield();
@@ -112,6 +122,11 @@ static void op_swap(void)
 		CHECK(!madvise(PAGE, size, MADV_PAGEOUT));
 	}
 	CHECK(is_swapped());
+	if (changes_meanwhile) {
+		promote();
+		CHECK(is_swapped());
+		demote();
+	}
 	CHECK(!has_tables || !is_prot_none());
 	CHECK(reads_tag());
 	CHECK(!is_swapped());
@@ -170,6 +185,22 @@ static bool run_in_two_processes(enum kind kind, void (*operation)(void))
 	return child_succeeds(child);
 }
 
+/* With pti_user_global=auto: the page comes back after a demotion, and is promoted again. */
+static void run_across_changes(enum kind kind, void (*operation)(void))
+{
+	CHECK(!map_page(kind));
+	demote();
+	global = false;
+	changes_meanwhile = true;
+	check_present();
+	operation();
+	check_present();
+
+	promote();
+	global = kind != HUGETLB;
+	check_present();
+}
+
 static const char *why_no_swap(void)
 {
 	return strchr(read_text("/proc/swaps") ?: "", '\n') ? NULL : "there is no swap";
@@ -212,7 +243,17 @@ FIXTURE_VARIANT_ADD(page, thp_numa_hint)	{ THP,	   op_numa_hint, why_no_hints };
 static void __attribute__((constructor)) look_around(void)
 {
 	global = user_pages_are_global();
-	has_tables = !why_no_own_tables();
+	can_force = !why_no_forcing();
+	/* A process that changes when it likes has tables that cannot be foretold. */
+	has_tables = !why_no_own_tables() && can_force == kernel_promotes();
+}
+
+static void promote_if_possible(enum kind kind)
+{
+	if (!can_force)
+		return;
+	promote();
+	global = kind != HUGETLB;
 }
 
 FIXTURE_SETUP(page)
@@ -222,18 +263,25 @@ FIXTURE_SETUP(page)
 	SKIP_IF(return, variant->why_not ? variant->why_not() : NULL);
 	if (variant->kind == HUGETLB && free_huge_pages(HUGE_SIZE) < 8)
 		SKIP(return, "needs eight free hugetlb pages");
+	promote_if_possible(variant->kind);
 	SKIP_IF(return, map_page(variant->kind));
 }
 
-FIXTURE_TEARDOWN(page) {}
+FIXTURE_TEARDOWN(page)
+{
+	restore_forcing();
+}
 
 TEST_F_TIMEOUT(page, comes_back, 4 * PATIENCE_S)
 {
 	/* A second process would double the wait, and flush the page meanwhile. */
-	if (variant->operation == op_numa_hint)
+	if (variant->operation == op_numa_hint) {
 		run(variant->kind, variant->operation);
-	else
-		EXPECT_TRUE(run_in_two_processes(variant->kind, variant->operation));
+		return;
+	}
+	EXPECT_TRUE(run_in_two_processes(variant->kind, variant->operation));
+	if (can_force)
+		run_across_changes(variant->kind, variant->operation);
 }
 
 static void map_code(void)
@@ -247,15 +295,17 @@ static void map_code(void)
 /* SMEP keeps the kernel from running user code, or else its own NX bit if the CPU has NX. */
 TEST(code_is_global_only_with_smep)
 {
-	bool code_global = global && cpuinfo_has("smep");
+	bool code_global = (global || kernel_promotes()) && cpuinfo_has("smep");
 
-	SKIP_IF(return, why_no_own_tables());
+	SKIP_IF(return, why_no_own_tables() ?: kernel_promotes() ? why_no_forcing() : NULL);
 	pin_to_cpu(0);
+	promote_if_possible(SMALL);
 	map_code();
 	EXPECT_EQ(code_global, is_global(last_entry(USER_TABLES, (uintptr_t)PAGE)));
 	EXPECT_FALSE(last_entry(USER_TABLES, (uintptr_t)PAGE) & PTE_NX);
 	EXPECT_EQ(!code_global && cpuinfo_has("nx"),
 		  !!(last_entry(KERNEL_TABLES, (uintptr_t)PAGE) & PTE_NX));
+	restore_forcing();
 }
 
 /* The kernel is the first to use the page. What it caches must not stop the process. */

@@ -120,7 +120,7 @@ static bool take_lean(struct cmdline *asks, const char *name, const char *value)
 	else if (is_named(name, "pti_entry"))
 		take(&asks->entry, value, "direct trampoline hidden");
 	else if (is_named(name, "pti_user_global"))
-		take_flag(&asks->user_global, value, "on", "off");
+		take(&asks->user_global, value, "off on auto");
 	else if (is_named(name, "pti_exempt"))
 		take_flag(&asks->exempt, value, "on", "off");
 	else if (!is_named(name, "pti_extra_cr3"))
@@ -179,6 +179,7 @@ struct cmdline parse_cmdline(const char *line, bool lean)
 {
 	struct cmdline asks = {
 		.pti = "auto", .flush = "auto", .global = "auto", .entry = "direct",
+		.user_global = "off",
 	};
 	char *rest = strdup(line), *name, *value;
 	size_t size;

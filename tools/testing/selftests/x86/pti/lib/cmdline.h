@@ -7,9 +7,9 @@
 
 /* Each is the last valid value, or else the default. */
 struct cmdline {
-	const char *pti, *flush, *global, *entry;
+	const char *pti, *flush, *global, *user_global, *entry;
 	int extra_cr3;
-	bool user_global, exempt, mitigations_off;
+	bool exempt, mitigations_off;
 	/* Also by clearcpuid= */
 	bool nopcid, noinvpcid;
 	/* The parameters that are none of these, with blanks between them */
