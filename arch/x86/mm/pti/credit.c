@@ -18,6 +18,7 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include <asm/pti_cr3.h>
 #include <asm/tlbflush.h>
 #include <asm/tsc.h>
 
@@ -27,10 +28,10 @@
 
 /*
  * The cycles that an exit is taken to save. The kernel cannot see how many pages a
- * process uses, so this is little more than the one miss for its stack.
+ * process uses, so this is for three, which hardly any does without.
  */
-#define EXIT_GAIN	64
-#define MIN_FLUSH_PRICE	8
+#define EXIT_GAIN	150
+#define MIN_FLUSH_PRICE	4
 #define MAX_FLUSH_PRICE	4096
 
 /* An mm can save up so many times the price, and needs all that once it has been demoted. */
@@ -46,8 +47,8 @@ static int force __read_mostly;
 /* So many exits cost a few times what it does to rewrite the page tables of @mm. */
 static void update_size(struct mm_struct *mm)
 {
-	unsigned long size = get_mm_rss(mm) / 4 + mm_pgtables_bytes(mm) / 256 +
-			     READ_ONCE(mm->map_count) * 2;
+	unsigned long size = get_mm_rss(mm) / 8 + mm_pgtables_bytes(mm) / 512 +
+			     READ_ONCE(mm->map_count);
 
 	WRITE_ONCE(promotion_of(mm)->size, min(size, INT_MAX / MAX_PRICES / 2));
 }
@@ -77,7 +78,13 @@ static __always_inline bool deserves_globals(const struct pti_promotion *p)
 	return would_gain(p) && !pti_foreign_code();
 }
 
-static __always_inline bool needs_review(const struct pti_promotion *p)
+/* This is all that there is to know of a process that switches often, so it is tested first. */
+static __always_inline bool has_nothing(const struct pti_promotion *p)
+{
+	return !(READ_ONCE(p->credit) | READ_ONCE(p->state) | READ_ONCE(force));
+}
+
+static bool needs_review(const struct pti_promotion *p)
 {
 	switch (READ_ONCE(p->state)) {
 	case PTI_LOCAL:
@@ -93,7 +100,10 @@ static __always_inline void add_credit(struct pti_promotion *p, long exits)
 {
 	long credit = READ_ONCE(p->credit) + exits;
 
-	WRITE_ONCE(p->credit, clamp_t(long, credit, 0, price_of(p) * MAX_PRICES));
+	if (credit <= 0)
+		WRITE_ONCE(p->credit, 0);
+	else
+		WRITE_ONCE(p->credit, min_t(long, credit, price_of(p) * MAX_PRICES));
 }
 
 /* Book this CPU's exits so far and @cost to @mm, which it has had loaded for them. */
@@ -102,10 +112,18 @@ static __always_inline void settle(struct mm_struct *mm, int cost)
 	add_credit(promotion_of(mm), (long)raw_cpu_xchg(cpu_tlbstate.pti.exits, 0) - cost);
 }
 
+static noinline void ask_if_needed(struct mm_struct *mm)
+{
+	if (needs_review(promotion_of(mm)))
+		set_thread_flag(TIF_NOTIFY_RESUME);
+}
+
 void pti_ask_for_review(void)
 {
-	if (current->mm && unlikely(needs_review(promotion_of(current->mm))))
-		set_thread_flag(TIF_NOTIFY_RESUME);
+	struct mm_struct *mm = current->mm;
+
+	if (mm && !has_nothing(promotion_of(mm)))
+		ask_if_needed(mm);
 }
 
 static void settle_loaded(int cost)
@@ -152,15 +170,13 @@ void pti_credit_fork(struct mm_struct *parent, struct mm_struct *child)
 }
 
 /* If the lock is taken, the next tick or switch leads here again. */
-void __pti_review_promotion(void)
+static noinline void review(struct mm_struct *mm)
 {
-	struct mm_struct *mm = current->mm;
-	struct pti_promotion *p;
+	struct pti_promotion *p = promotion_of(mm);
 
-	if (!mm || !needs_review(promotion_of(mm)) || !mmap_write_trylock(mm))
+	if (!needs_review(p) || !mmap_write_trylock(mm))
 		return;
 
-	p = promotion_of(mm);
 	update_size(mm);
 	if (p->state == PTI_LOCAL && deserves_globals(p)) {
 		/* What it has saved up went on the change, and was no gain. */
@@ -172,6 +188,15 @@ void __pti_review_promotion(void)
 	}
 	pti_rewrite_step(mm);
 	mmap_write_unlock(mm);
+}
+
+/* TIF_NOTIFY_RESUME is mostly set for other reasons. */
+void __pti_review_promotion(void)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (mm && !has_nothing(promotion_of(mm)))
+		review(mm);
 }
 
 static int force_show(struct seq_file *m, void *unused)
@@ -200,8 +225,7 @@ static ssize_t force_write(struct file *file, const char __user *ubuf, size_t co
 }
 DEFINE_SHOW_STORE_ATTRIBUTE(force);
 
-/* The flush takes ten times as long where a hypervisor intercepts CR4 writes. */
-static u64 __init time_global_flush(void)
+static s64 __init time_cr3_write(bool with_global_flush)
 {
 	u64 start, best = U64_MAX;
 	int i;
@@ -209,7 +233,9 @@ static u64 __init time_global_flush(void)
 	for (i = 0; i < 16; i++) {
 		guard(irqsave)();
 		start = rdtsc_ordered();
-		__flush_tlb_all();
+		pti_flush_kpcid();
+		if (with_global_flush)
+			__flush_tlb_all();
 		best = min(best, rdtsc_ordered() - start);
 	}
 	return best;
@@ -217,11 +243,14 @@ static u64 __init time_global_flush(void)
 
 static int __init pti_credit_init(void)
 {
+	s64 cycles;
+
 	if (!pti_promotes())
 		return 0;
 
-	flush_price = clamp_t(u64, time_global_flush() / EXIT_GAIN, MIN_FLUSH_PRICE,
-			      MAX_FLUSH_PRICE);
+	/* This is ten times as much where a hypervisor intercepts CR4 writes. */
+	cycles = time_cr3_write(true) - time_cr3_write(false);
+	flush_price = clamp_t(s64, cycles / EXIT_GAIN, MIN_FLUSH_PRICE, MAX_FLUSH_PRICE);
 	pr_info("Global user pages go to processes with over %d kernel entries for each switch\n",
 		flush_price);
 	debugfs_create_file("user_global_force", 0600, pti_debugfs_dir, NULL, &force_fops);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * time-steps MIB: promote and demote a process that has so much resident, and print how
- * long the steps take. For a guest whose TSC counts modelled cycles.
+ * time-steps MIB: promote and demote a process that has so much resident in small pages,
+ * and print how long the steps take. For a guest whose TSC counts modelled cycles.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -9,25 +9,37 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
 #include "lib/promote.h"
 
-/* Each write takes one step. A tick in the middle of it adds another. */
+static long last_tick(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_nsec;
+}
+
+/* Each write takes one step. Those that a timer tick falls into are not timed. */
 static void time_change(const char *name, const char *word, long mib)
 {
 	long long first = pti_stat("user_global_steps"), steps = first, taken;
 	unsigned long cycles, longest = 0, total = 0, timed = 0;
 	int fd = open(FORCE_FILE, O_WRONLY);
+	long tick;
 
 	do {
+		tick = last_tick();
 		cycles = __rdtsc();
 		must(write(fd, word, strlen(word)) > 0, FORCE_FILE);
 		cycles = __rdtsc() - cycles;
 		taken = pti_stat("user_global_steps") - steps;
 		steps += taken;
-		if (taken != 1)
+		if (taken != 1 || tick != last_tick())
 			continue;
 		longest = MAX(longest, cycles);
 		total += cycles;
@@ -51,6 +63,7 @@ int main(int argc, char **argv)
 		errx(1, "%s", why_no_forcing());
 
 	demote();
+	must(!prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), "prctl");
 	must(mmap(NULL, mib << 20, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) !=
 	     MAP_FAILED, "mmap");
 	time_change("promote", "on", mib);

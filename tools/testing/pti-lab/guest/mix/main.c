@@ -252,8 +252,8 @@ static void run_once(const char *recipe)
 	if (thread)
 		start_thread();
 	if (resident)
-		must(mmap(NULL, resident << 20, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-			  -1, 0) != MAP_FAILED, "mmap");
+		must(!madvise(new_pages(resident << 8), resident << 20, MADV_POPULATE_WRITE),
+		     "madvise");
 
 	if (first_rounds)
 		measure_from_start(mean);

@@ -8,15 +8,15 @@ from .suites import STEP_MEGABYTES, habits
 from .targets import Target
 
 VM = "on+vm+userauto"
-WORST_ALLOWED = 1.10
+WORST_ALLOWED, LAYOUTS = 1.10, 3
 TARGETS = [
     Target(VM, "getppid+64", 0.28),
     Target(VM, "getppid+256", 0.10),
-    Target(VM, "redis", 0.72),
-    Target(VM, "switch+32", 1.03, targets.LAYOUTS["on+vm"]),
-    Target(VM, "redis1", 1.00),
+    Target(VM, "redis", 0.72, LAYOUTS),
+    Target(VM, "switch+32", 1.03, LAYOUTS),
+    Target(VM, "redis1", 1.00, LAYOUTS),
     *(
-        Target(setup, name, WORST_ALLOWED, 3)
+        Target(setup, name, WORST_ALLOWED, LAYOUTS)
         for setup in (VM, "on+vm-cr4-exits+userauto")
         for name in habits()
     ),
