@@ -69,7 +69,7 @@ static unsigned int rewrite_pmd(struct mm_struct *mm, pmd_t *pmd, unsigned long 
 				unsigned long end, bool global)
 {
 	unsigned int i, count = (end - addr) >> PAGE_SHIFT;
-	spinlock_t *ptl;
+	spinlock_t *ptl; /* of the PMD, and then of its table */
 	pte_t *pte;
 
 	/*
@@ -141,8 +141,8 @@ static void take_the_bit_from_vma(struct vm_area_struct *vma)
 /* All VMAs change at once: between two steps, a merge could spread an old protection. */
 static void begin(struct mm_struct *mm, u8 state, void (*change)(struct vm_area_struct *vma))
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, mm, 0);
+	struct vm_area_struct *vma;
 
 	mmap_assert_write_locked(mm);
 	promotion_of(mm)->next = 0;
@@ -206,9 +206,9 @@ static void end_demotion(struct mm_struct *mm)
  */
 void pti_rewrite_step(struct mm_struct *mm)
 {
+	VMA_ITERATOR(vmi, mm, promotion_of(mm)->next);
 	struct pti_promotion *p = promotion_of(mm);
 	bool global = p->state == PTI_PROMOTING;
-	VMA_ITERATOR(vmi, mm, p->next);
 	long budget = STEP_ENTRIES;
 	struct vm_area_struct *vma;
 

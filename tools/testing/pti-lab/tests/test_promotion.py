@@ -21,11 +21,13 @@ class Promotion(unittest.TestCase):
         self.assertEqual(flushes_in_a_round("vm-cr4-exits", mixes), [0, 0, 1])
 
     def test_a_process_that_was_demoted_has_to_earn_more(self):
-        (flushes,) = flushes_in_a_round("vm", ["call500 times4 switch1 times400 rounds16"])
-        self.assertIn(flushes, range(1, 8))
+        mixes = [f"call500 times2 switch1 times400 rounds{rounds}" for rounds in (4, 24)]
+        early, overall = flushes_in_a_round("vm", mixes)
+        self.assertGreater(early, 0)
+        self.assertLess(overall, early / 3)
 
     def test_a_parent_pays_for_its_children(self):
-        self.assertEqual(flushes_in_a_round("vm", ["call200 fork1 rounds50"]), [0])
+        self.assertEqual(flushes_in_a_round("vm", ["call100 fork1 rounds50"]), [0])
 
     def test_a_step_does_not_grow_with_the_process(self):
         suite = suites.Suite(["time-steps 32", "time-steps 320"])

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The hooks for x86 to give Global user pages to single mms */
-#ifndef _LINUX_PTI_PROMOTE_H
-#define _LINUX_PTI_PROMOTE_H
+#ifndef _LINUX_PTI_PROMOTION_H
+#define _LINUX_PTI_PROMOTION_H
 
 #include <linux/mm_types.h>
 
@@ -54,4 +54,4 @@ static inline void pti_before_move(struct vm_area_struct *vma, unsigned long add
 				   unsigned long end) { }
 #endif
 
-#endif /* _LINUX_PTI_PROMOTE_H */
+#endif /* _LINUX_PTI_PROMOTION_H */
