@@ -34,8 +34,13 @@
 #define MIN_FLUSH_PRICE	4
 #define MAX_FLUSH_PRICE	4096
 
-/* An mm can save up so many times the price, and needs all that once it has been demoted. */
+/*
+ * In times the price: the credit that an mm needs once it has been demoted, and that it
+ * can save up while it is promoted. Savings can be from exits that gained nothing, so
+ * they are kept small. But they outlast one fork.
+ */
 #define MAX_PRICES	8
+#define SAVED_PRICES	2
 
 static int flush_price __read_mostly = MAX_FLUSH_PRICE;
 
@@ -101,9 +106,12 @@ static __always_inline void add_credit(struct pti_promotion *p, long exits)
 	long credit = READ_ONCE(p->credit) + exits;
 
 	if (credit <= 0)
-		WRITE_ONCE(p->credit, 0);
+		credit = 0;
+	else if (keeps_globals(p))
+		credit = min_t(long, credit, price_of(p) * SAVED_PRICES);
 	else
-		WRITE_ONCE(p->credit, min_t(long, credit, price_of(p) * MAX_PRICES));
+		credit = min_t(long, credit, price_of(p) * MAX_PRICES);
+	WRITE_ONCE(p->credit, credit);
 }
 
 /* Book this CPU's exits so far and @cost to @mm, which it has had loaded for them. */
