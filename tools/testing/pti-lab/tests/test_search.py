@@ -132,7 +132,7 @@ class Mixes(unittest.TestCase):
         once, often = "call512 times32 work0 rounds4", "call512 times32 switch1 times512 rounds4"
         few, many = "call2 rounds3", "call2 times5 rounds3"
         counts = self.run_mixes("on+vm+userauto", [once, often, few, many])
-        self.assertEqual((counts[few]["verw"], counts[many]["verw"]), (2, 10))
+        self.assertAlmostEqual(counts[many]["verw"] - counts[few]["verw"], 8, delta=1)
         self.assertLess(counts[once]["cr4-write"], 1)
         self.assertGreater(counts[often]["cr4-write"], 50)
 

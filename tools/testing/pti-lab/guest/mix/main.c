@@ -9,7 +9,7 @@
  *   repeat50   Start again in a new process, until 50 million cycles have passed.
  *   times64    Do the operation before this word 64 times in a row.
  *   resident16 Have 16 MiB more in memory.
- *   rounds9    Count all of the process's first 9 rounds, and not typical later ones.
+ *   rounds9    Count the whole of a process that runs 9 rounds, and not a typical round.
  *
  * The other words are the operations of ops.c, in their order.
  */
@@ -157,12 +157,30 @@ static void add_middle(struct round each[PASSES], int nr_rounds, double mean[NR_
 	}
 }
 
+static void set_up_all(void)
+{
+	int i;
+
+	for (i = 0; i < nr_ops; i++)
+		set_up(&ops[i]);
+	if (preempt)
+		start_rival();
+	working_set = new_pages(MAX_WORK);
+	write_pages(working_set, work);
+	if (thread)
+		start_thread();
+	if (resident)
+		must(!madvise(new_pages(resident << 8), resident << 20, MADV_POPULATE_WRITE),
+		     "madvise");
+}
+
 static void measure(double mean[NR_COUNTS])
 {
 	static struct round rounds[TIMED_ROUNDS][PASSES];
 	int nr_rounds = preempt ? TIMED_ROUNDS : ROUNDS, pass, i;
 	uint64_t length = UINT64_MAX, cycles;
 
+	set_up_all();
 	memset(rounds, 0, sizeof(rounds));
 	for (i = 0; i < WARM_UP; i++) {
 		cycles = count_round(0).cycles;
@@ -180,13 +198,15 @@ static void measure(double mean[NR_COUNTS])
 		add_middle(rounds[i], nr_rounds, mean);
 }
 
-static void measure_from_start(double mean[NR_COUNTS])
+/* The setting up counts too, as its page faults can earn a promotion. */
+static void measure_whole(double mean[NR_COUNTS])
 {
 	uint64_t before[NR_COUNTS];
 	long i;
 
 	for (i = 0; i < NR_COUNTS; i++)
 		before[i] = lab_command(LAB_TOTAL, i, 0);
+	set_up_all();
 	for (i = 0; i < first_rounds; i++)
 		run_round(0);
 	for (i = 0; i < NR_COUNTS; i++)
@@ -243,20 +263,8 @@ static void run_once(const char *recipe)
 	double mean[NR_COUNTS] = { };
 	int i;
 
-	for (i = 0; i < nr_ops; i++)
-		set_up(&ops[i]);
-	if (preempt)
-		start_rival();
-	working_set = new_pages(MAX_WORK);
-	write_pages(working_set, work);
-	if (thread)
-		start_thread();
-	if (resident)
-		must(!madvise(new_pages(resident << 8), resident << 20, MADV_POPULATE_WRITE),
-		     "madvise");
-
 	if (first_rounds)
-		measure_from_start(mean);
+		measure_whole(mean);
 	else
 		measure(mean);
 	printf("{\"mix\": \"%s\", \"counts\": [", recipe);
