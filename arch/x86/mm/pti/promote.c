@@ -84,6 +84,8 @@ static unsigned int rewrite_pmd(struct mm_struct *mm, pmd_t *pmd, unsigned long 
 	pte = pte_offset_map_lock(mm, pmd, addr, &ptl);
 	if (!pte)
 		return 0;
+	/* For sparse, which does not see that the mapping has taken it. */
+	__acquire(RCU);
 	for (i = 0; i < count; i++)
 		rewrite_entry(&pte[i].pte, global);
 	pte_unmap_unlock(pte, ptl);

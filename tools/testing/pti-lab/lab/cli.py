@@ -45,7 +45,7 @@ LINTERS = ("checkpatch", "sparse", "shellcheck", "python", "sphinx", "layout")
 # What "boot" exits with when the guest, not the command, failed.
 GUEST_FAILED = 125
 
-Named = TypeVar("Named", Job, Section)
+Named = TypeVar("Named", Job, Section, worst_case.Subject)
 
 
 def option(name: str, default: str = "") -> str:

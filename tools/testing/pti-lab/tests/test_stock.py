@@ -25,6 +25,8 @@ NEW_USES = {
     "other_flushes": "pv_ops.mmu.flush_tlb_user = hv_flush;",
     "kernel_flushes": "flush_tlb_kernel_range(start, end);",
     "globals": "set_pte(pte, pfn_pte(pfn, __pgprot(__PAGE_KERNEL)));",
+    "vma_protections": "entry = mk_pte(page, vma->vm_page_prot);",
+    "table_moves": "pmd_populate(mm, new_pmd, pmd_pgtable(pmd));",
     "entry_addresses": "wrmsrl(MSR_LSTAR, entry);",
     "text_addresses": "if (__kernel_text_address(ip))",
     "user_mappings": "pti_clone_pgtable(start, end, level);",
@@ -49,6 +51,8 @@ def definitions(file, text):
     """Each function or assembler macro, with the numbers of its lines"""
     kinds = DEFINITIONS[:2] if file.endswith(".S") else DEFINITIONS[1:]
     name = end = first = None
+    # A declaration can have several lines too.
+    text = re.sub(r"^extern [^;{]*;", lambda found: "\n" * found[0].count("\n"), text, flags=re.M)
     for number, line in enumerate(text.split("\n"), 1):
         for start, last in kinds:
             if (found := re.match(start, line)) and (not name or last == r"\}"):

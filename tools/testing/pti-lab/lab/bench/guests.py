@@ -30,7 +30,7 @@ def measure(needs: Mapping[Need, Suite], out: Path) -> Data:
         other = (setups.counted_by(need[0]), need[1])
         meets.setdefault(other if needs.get(other) == suite else need, []).append(need)
 
-    guests = {}
+    guests: dict[Need, Measured] = {}
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
         # By suite, which starts the long compiles first.
