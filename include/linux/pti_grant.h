@@ -16,26 +16,26 @@ struct seq_file;
 
 #include <asm/pti_exempt.h>
 
+void __pti_exempt_fork(struct task_struct *child);
 int __pti_exempt_exec(struct linux_binprm *bprm);
 bool __pti_exempt_bars(struct task_struct *tracer);
 bool __pti_exempt_denies(unsigned int mode);
 bool __pti_exempt_ends_perf(void);
 
-long pti_exempt_prctl(unsigned long on);
+long pti_exempt_prctl(unsigned long flags);
 void pti_exempt_status(struct seq_file *m, struct task_struct *task);
 
-/* A request is for the exec of the thread that made it, and of no other. */
+/* @child has its signal_struct, and has not run. */
 static inline void pti_exempt_fork(struct task_struct *child)
 {
-	child->thread.pti_exempt_request = false;
+	if (pti_exempt_enabled())
+		__pti_exempt_fork(child);
 }
 
-/* Grant the request, if any, or fail the exec. Call just before the point of no return. */
+/* Exempt the new program if that is due, or fail. Call just before the point of no return. */
 static inline int pti_exempt_exec(struct linux_binprm *bprm)
 {
-	if (pti_exempt_enabled() && current->thread.pti_exempt_request)
-		return __pti_exempt_exec(bprm);
-	return 0;
+	return pti_exempt_enabled() ? __pti_exempt_exec(bprm) : 0;
 }
 
 /* Whether @tracer must not take control of @mm, which may be NULL. */
@@ -77,7 +77,7 @@ static inline bool pti_exempt_ends_perf(void)
 }
 
 #else
-static inline long pti_exempt_prctl(unsigned long on) { return -EINVAL; }
+static inline long pti_exempt_prctl(unsigned long flags) { return -EINVAL; }
 static inline void pti_exempt_status(struct seq_file *m, struct task_struct *task) { }
 static inline void pti_exempt_fork(struct task_struct *child) { }
 static inline int pti_exempt_exec(struct linux_binprm *bprm) { return 0; }

@@ -83,8 +83,8 @@
  *
  * Invariant: PTI_COMMIT_USER_CR3 always follows, or the flush would be lost.
  */
-.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req no_pcid:req unless instead
-	PTI_BEGIN USER_CR3, \reg, \pti_off, \unless, \instead
+.macro PTI_COMPUTE_USER_CR3 reg:req pti_off:req no_pcid:req unless instead no_verw has_stack
+	PTI_BEGIN USER_CR3, \reg, \pti_off, \unless, \instead, \no_verw, \has_stack
 	ALTERNATIVE_2 "jmp \no_pcid", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID, \
 		      "PTI_COUNT_EXIT", X86_FEATURE_PTI_PROMOTE
 .endm

@@ -7,6 +7,9 @@
 
 #define THIS_CPU_user_range	PER_CPU_VAR(cpu_tlbstate + TLB_STATE_pti_user_range)
 
+/* For a SWITCH_TO_USER_CR3. A change to what follows that needs one in pti_no_verw.S too. */
+#define OR_NO_VERW(rest)	no_verw=rest
+
 .macro PTI_TAKE_RANGE range:req
 	movq	THIS_CPU_user_range, \range
 	movq	$0, THIS_CPU_user_range
@@ -34,24 +37,24 @@
 .endm
 
 /*
- * Invariant: no exit reaches user mode with a range still queued. Without PCID none
- * ever is, so the test can be skipped.
+ * Invariant: no exit that writes CR3 reaches user mode with a range still queued.
+ * Without PCID none ever is, so the test can be skipped.
  *
  * The branch comes before the CR3 write, which serializes. So the path without
  * the loop is never taken by a wrong guess, and needs no fence.
  */
-.macro PTI_EXIT cr3:req range:req save_range:req unless instead
-	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, .Lno_range_\@, \unless, \instead
+.macro PTI_EXIT cr3:req range:req has_stack:req unless instead no_verw
+	PTI_COMPUTE_USER_CR3 \cr3, .Lend_\@, .Lno_range_\@, \unless, \instead, \no_verw, \has_stack
 	cmpq	$0, THIS_CPU_user_range
 	je	.Lno_range_\@
 
-	.if \save_range
+	.if \has_stack
 	pushq	\range
 	.endif
 	PTI_TAKE_RANGE \range
 	PTI_COMMIT_USER_CR3 \cr3
 	PTI_FLUSH_RANGE \range, \cr3
-	.if \save_range
+	.if \has_stack
 	popq	\range
 	.endif
 	jmp	.Lend_\@
@@ -61,11 +64,11 @@
 .Lend_\@:
 .endm
 
-.macro SWITCH_TO_USER_CR3_NOSTACK scratch_reg:req scratch_reg2:req unless instead
-	PTI_EXIT \scratch_reg, \scratch_reg2, save_range=0, unless=\unless, instead=\instead
+.macro SWITCH_TO_USER_CR3_NOSTACK scratch_reg:req scratch_reg2:req unless instead no_verw
+	PTI_EXIT \scratch_reg, \scratch_reg2, 0, \unless, \instead, \no_verw
 .endm
 
 /* The stack must be one that the user page tables map. */
-.macro SWITCH_TO_USER_CR3_STACK scratch_reg:req unless instead
-	PTI_EXIT \scratch_reg, %rax, save_range=1, unless=\unless, instead=\instead
+.macro SWITCH_TO_USER_CR3_STACK scratch_reg:req unless instead no_verw
+	PTI_EXIT \scratch_reg, %rax, 1, \unless, \instead, \no_verw
 .endm

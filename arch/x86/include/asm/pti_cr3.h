@@ -13,6 +13,9 @@
 #define PTI_CR3_USER_PCID	_BITUL(X86_CR3_PTI_PCID_USER_BIT)
 #define PTI_CR3_USER_BITS	(PTI_CR3_USER_PGD | PTI_CR3_USER_PCID)
 
+/* In the value of an exempt mm whose exits skip VERW. The CPU would refuse this bit. */
+#define PTI_CR3_NO_VERW_BIT	60
+
 /* The rest is not for modules, from which cpu_tlbstate is hidden. */
 #if defined(CONFIG_LEAN_PTI) && !defined(__ASSEMBLER__)
 

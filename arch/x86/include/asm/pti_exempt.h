@@ -7,6 +7,7 @@
 #include <linux/mm_types.h>
 #include <linux/sched.h>
 
+#include <asm/prctl.h>
 #include <asm/pti_cr3.h>
 
 /* Whether pti_exempt=on is in force, which implies that PTI is on. */
@@ -15,19 +16,40 @@ static __always_inline bool pti_exempt_enabled(void)
 	return IS_ENABLED(CONFIG_LEAN_PTI) && cpu_feature_enabled(X86_FEATURE_PTI_EXEMPT);
 }
 
+/* Whether PTI is paused or about to be, and whether mm switches act on that; see pause.c. */
+extern bool pti_pause_begun, pti_pause_loads;
+
+static inline bool pti_paused(void)
+{
+	return pti_exempt_enabled() && READ_ONCE(pti_pause_begun);
+}
+
 /* Call these only if pti_exempt_enabled(). */
+int pti_may_expose(void);
 bool pti_exempt_pgd(pgd_t *pgdp);
-void pti_make_exempt(struct mm_struct *mm);
+void pti_update_nx(struct mm_struct *mm);
+void pti_make_exempt(struct mm_struct *mm, unsigned int flags);
 bool __pti_exempt_task(struct task_struct *task);
+void pti_exempt_update_inheritance(void);
 void pti_exempt_barrier(void);
 void pti_exempt_update_stibp(void);
+void pti_no_verw_load(void);
+bool pti_may_skip_verw(void);
 
 #ifdef CONFIG_LEAN_PTI
+
+/* Qualify the @len bytes at @buf, which say how VERW mitigates a CPU bug. Returns the length. */
+ssize_t pti_note_no_verw(char *buf, ssize_t len);
 
 /* @mm may be NULL. */
 static __always_inline bool pti_exempt_mm(const struct mm_struct *mm)
 {
 	return pti_exempt_enabled() && mm && mm->context.pti_exempt;
+}
+
+static __always_inline bool pti_no_verw_mm(const struct mm_struct *mm)
+{
+	return mm->context.pti_exempt & ARCH_PTI_NO_VERW;
 }
 
 /* Whether user mode runs on the kernel CR3 of the loaded mm. Interrupts are off. */
@@ -38,7 +60,7 @@ static __always_inline bool pti_exempt_loaded(void)
 }
 
 /*
- * Make it so, until the next pti_before_switch().
+ * Make it so, until the next pti_before_switch() or the end of a pause.
  *
  * Invariant: meanwhile a flush of the uPCID is pending, and no exit takes it. So
  * no range is queued for an exit that would not flush it.
@@ -57,13 +79,20 @@ static __always_inline void pti_exempt_switch(struct mm_struct *next)
 		pti_exempt_load();
 		if (!this_cpu_read(pti_predictor_clean))
 			pti_exempt_barrier();
-	} else if (next != &init_mm) {
-		this_cpu_write(pti_predictor_clean, false);
+		if (pti_no_verw_mm(next))
+			pti_no_verw_load();
+		return;
 	}
+
+	if (next != &init_mm)
+		this_cpu_write(pti_predictor_clean, false);
+	if (unlikely(READ_ONCE(pti_pause_loads)))
+		pti_exempt_load();
 }
 
 #else
 static __always_inline bool pti_exempt_mm(const struct mm_struct *mm) { return false; }
+static inline ssize_t pti_note_no_verw(char *buf, ssize_t len) { return len; }
 #endif
 
 /* For a task that may exec or exit meanwhile. Takes its task_lock(). */

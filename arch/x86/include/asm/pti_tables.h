@@ -13,7 +13,7 @@
 static inline bool pti_pgd_omits_nx(pgd_t *pgdp)
 {
 	/* User code does run on the kernel's page tables. */
-	if (pti_exempt_enabled() && pti_exempt_pgd(pgdp))
+	if (pti_paused() || (pti_exempt_enabled() && pti_exempt_pgd(pgdp)))
 		return true;
 
 	/* A Global entry would carry the bit over to user mode; see user_global.c. */

@@ -304,6 +304,11 @@ static int show(struct seq_file *m, bool hidden)
 	if (system_state < SYSTEM_RUNNING || !current->mm)
 		return -EAGAIN;
 
+	if (pti_paused()) {
+		seq_puts(m, "FAIL: PTI is paused, so every process has all of the kernel mapped\n");
+		return 0;
+	}
+
 	if (pti_exempt_mm(current->mm)) {
 		seq_puts(m, "FAIL: this process is exempt, so it has all of the kernel mapped");
 	} else {

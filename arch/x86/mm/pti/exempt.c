@@ -17,6 +17,7 @@
 #include <linux/sched/task.h>
 
 #include <asm/pti_exempt.h>
+#include <asm/pti_tables.h>
 
 /* @pgdp is to get an entry with _PAGE_USER, which only a PGD from pgd_alloc() has. */
 bool pti_exempt_pgd(pgd_t *pgdp)
@@ -25,16 +26,33 @@ bool pti_exempt_pgd(pgd_t *pgdp)
 }
 
 /*
+ * Give @mm's PGD entries for user addresses the NX bit that a new one would get. The
+ * lock is the one under which those are made. But they are cleared without it, and
+ * the CPU sets their Accessed bit. The caller flushes.
+ */
+void pti_update_nx(struct mm_struct *mm)
+{
+	pgdval_t nx, old;
+	pgd_t *pgdp;
+
+	spin_lock(&mm->page_table_lock);
+	nx = pti_pgd_omits_nx(mm->pgd) ? 0 : __supported_pte_mask & _PAGE_NX;
+	for (pgdp = mm->pgd; pgdp < mm->pgd + KERNEL_PGD_BOUNDARY; pgdp++) {
+		old = READ_ONCE(pgdp->pgd);
+		while ((old & _PAGE_USER) && !try_cmpxchg(&pgdp->pgd, &old, (old & ~_PAGE_NX) | nx))
+			cpu_relax();
+	}
+	spin_unlock(&mm->page_table_lock);
+}
+
+/*
  * The arguments of the exec are in @mm already, behind PGD entries with PTI's NX bit.
  * No CPU has loaded it yet, so there is nothing to flush.
  */
-void pti_make_exempt(struct mm_struct *mm)
+void pti_make_exempt(struct mm_struct *mm, unsigned int flags)
 {
-	pgd_t *pgdp;
-
-	mm->context.pti_exempt = true;
-	for (pgdp = mm->pgd; pgdp < mm->pgd + KERNEL_PGD_BOUNDARY; pgdp++)
-		WRITE_ONCE(pgdp->pgd, pgdp->pgd & ~_PAGE_NX);
+	mm->context.pti_exempt = flags;
+	pti_update_nx(mm);
 }
 
 bool __pti_exempt_task(struct task_struct *task)

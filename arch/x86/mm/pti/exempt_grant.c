@@ -5,6 +5,9 @@
  * An exempt process can read all memory, as one with /dev/mem can. So that takes
  * CAP_SYS_RAWIO in the initial user namespace. The grant is for a new program, so
  * that no thread, mapping or open /proc/PID/mem of an isolated past comes with it.
+ *
+ * Invariant: an exec without that capability is exempt only if the caller already is,
+ * by a grant with ARCH_PTI_INHERIT, and no exec or request since then has ended that.
  */
 #define pr_fmt(fmt) "x86/pti: " fmt
 
@@ -15,14 +18,20 @@
 #include <linux/printk.h>
 #include <linux/pti_grant.h>
 #include <linux/ptrace.h>
+#include <linux/ratelimit.h>
+#include <linux/sched/signal.h>
 #include <linux/security.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
+#include <asm/prctl.h>
 #include <asm/pti_exempt.h>
 
-static int may_be_exempt(void)
+#define KNOWN_FLAGS	(ARCH_PTI_EXEMPT | ARCH_PTI_INHERIT | ARCH_PTI_NO_VERW)
+
+/* Whether the caller may let a process read all memory, or else why not */
+int pti_may_expose(void)
 {
 	if (!capable(CAP_SYS_RAWIO))
 		return -EPERM;
@@ -31,22 +40,49 @@ static int may_be_exempt(void)
 	return 0;
 }
 
-/* ARCH_SET_PTI_EXEMPT. Taking a request back needs no right. */
-long pti_exempt_prctl(unsigned long on)
+/* ARCH_SET_PTI_EXEMPT. To have the next exec isolated needs no right. */
+long pti_exempt_prctl(unsigned long flags)
 {
 	int err;
 
-	if (on > 1)
+	if (flags && (!(flags & ARCH_PTI_EXEMPT) || (flags & ~KNOWN_FLAGS)))
 		return -EINVAL;
 	if (!boot_cpu_has(X86_FEATURE_PTI))
 		return -ENODEV;
 	if (!pti_exempt_enabled())
 		return -EOPNOTSUPP;
 
-	err = on ? may_be_exempt() : 0;
-	if (!err)
-		current->thread.pti_exempt_request = on;
-	return err;
+	err = flags ? pti_may_expose() : 0;
+	if (err)
+		return err;
+	if ((flags & ARCH_PTI_NO_VERW) && !pti_may_skip_verw())
+		return -ENXIO;
+
+	current->thread.pti_exempt_request = flags;
+	if (!flags)
+		WRITE_ONCE(current->signal->pti_inherit, false);
+	return 0;
+}
+
+/* A request is for the exec of the thread that made it, and of no other. */
+void __pti_exempt_fork(struct task_struct *child)
+{
+	child->thread.pti_exempt_request = 0;
+	if (child->signal != current->signal)
+		child->signal->pti_inherit = READ_ONCE(current->signal->pti_inherit);
+}
+
+/* Not before the other threads are gone, or one of them could fork with the mark. */
+void pti_exempt_update_inheritance(void)
+{
+	bool inherit = current->mm->context.pti_exempt & ARCH_PTI_INHERIT;
+
+	WRITE_ONCE(current->signal->pti_inherit, inherit);
+}
+
+static bool inherits(const struct task_struct *task)
+{
+	return pti_exempt_mm(task->mm) && READ_ONCE(task->signal->pti_inherit);
 }
 
 /*
@@ -86,19 +122,19 @@ static bool has_untrusted_tracer(void)
 }
 
 /* Name the file that runs, which for a script is its interpreter. */
-static void log_grant(const struct linux_binprm *bprm)
+static void log_exec(const struct linux_binprm *bprm, const char *verdict, const char *detail)
 {
 	char *path = kstrdup_quotable_file(bprm->file, GFP_KERNEL);
 
-	pr_notice("process %d of user %u is exempt from isolation: \"%s\"\n", task_tgid_nr(current),
-		  from_kuid(&init_user_ns, current_uid()), path ?: "<no_memory>");
+	pr_notice("process %d of user %u %s%s: \"%s\"\n", task_tgid_nr(current),
+		  from_kuid(&init_user_ns, current_uid()), verdict, detail, path ?: "<no_memory>");
 	kfree(path);
 }
 
 /* A refusal fails the exec and leaves the request, as any other failed exec does. */
-int __pti_exempt_exec(struct linux_binprm *bprm)
+static int grant(struct linux_binprm *bprm, unsigned int flags)
 {
-	int err = may_be_exempt();
+	int err = pti_may_expose();
 
 	if (err)
 		return err;
@@ -107,20 +143,67 @@ int __pti_exempt_exec(struct linux_binprm *bprm)
 	if (has_untrusted_tracer())
 		return -EBUSY;
 
-	current->thread.pti_exempt_request = false;
-	pti_make_exempt(bprm->mm);
-	log_grant(bprm);
+	current->thread.pti_exempt_request = 0;
+	pti_make_exempt(bprm->mm, flags);
+	log_exec(bprm, flags & ARCH_PTI_NO_VERW ? "is exempt from isolation and from VERW" :
+						  "is exempt from isolation",
+		 flags & ARCH_PTI_INHERIT ? ", with its descendants" : "");
 	return 0;
 }
 
-/* A line for /proc/PID/arch_status */
+/* Lockdown logs each refusal, and is never lifted. So one answer does. */
+static bool is_locked_down(void)
+{
+	static bool locked_down;
+
+	if (!READ_ONCE(locked_down) && security_locked_down(LOCKDOWN_PTI_EXEMPT))
+		WRITE_ONCE(locked_down, true);
+	return READ_ONCE(locked_down);
+}
+
+static const char *why_not_inherited(const struct linux_binprm *bprm)
+{
+	if (is_set_id(bprm))
+		return "as the program or its caller is set-ID";
+	if (has_untrusted_tracer())
+		return "as its tracer lacks CAP_SYS_RAWIO";
+	if (is_locked_down())
+		return "as the kernel is locked down";
+	return NULL;
+}
+
+/* The program has not asked, so it runs in any case. Nor may it fill the log. */
+static void inherit(struct linux_binprm *bprm)
+{
+	static DEFINE_RATELIMIT_STATE(log_limit, 3600 * HZ, 10);
+	const char *why = why_not_inherited(bprm);
+
+	if (!why)
+		pti_make_exempt(bprm->mm, current->mm->context.pti_exempt);
+	else if (__ratelimit(&log_limit))
+		log_exec(bprm, "is isolated again, ", why);
+}
+
+int __pti_exempt_exec(struct linux_binprm *bprm)
+{
+	if (current->thread.pti_exempt_request)
+		return grant(bprm, current->thread.pti_exempt_request);
+	if (inherits(current))
+		inherit(bprm);
+	return 0;
+}
+
+/* Lines for /proc/PID/arch_status */
 void pti_exempt_status(struct seq_file *m, struct task_struct *task)
 {
 	if (!pti_exempt_enabled())
 		return;
 
 	task_lock(task);
-	if (task->mm && !(task->flags & PF_KTHREAD))
+	if (task->mm && !(task->flags & PF_KTHREAD)) {
 		seq_printf(m, "PTI_exempt:\t%s\n", str_yes_no(pti_exempt_mm(task->mm)));
+		seq_printf(m, "PTI_inherit:\t%s\n", str_yes_no(inherits(task)));
+		seq_printf(m, "PTI_no_verw:\t%s\n", str_yes_no(pti_no_verw_mm(task->mm)));
+	}
 	task_unlock(task);
 }

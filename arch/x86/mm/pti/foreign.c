@@ -12,27 +12,12 @@
 #include <asm/pti_user_global.h>
 
 #include "foreign.h"
+#include "processes.h"
 #include "promote.h"
 
-/*
- * Get the oldest mm with Global pages that is newer than @prev. The list of tasks would
- * miss the child of a fork in progress. One that has no exe_file yet may be in mm_init(),
- * which frees it on failure whoever holds it.
- */
-static struct mm_struct *next_marked(struct mm_struct *prev)
+static bool is_marked(struct mm_struct *mm)
 {
-	struct list_head *pos = prev ? &virt_to_ptdesc(prev->pgd)->pt_list : &pgd_list;
-	struct mm_struct *mm, *found = NULL;
-
-	spin_lock(&pgd_lock);
-	while (!found && (pos = pos->prev) != &pgd_list) {
-		mm = list_entry(pos, struct ptdesc, pt_list)->pt_mm;
-		if (rcu_access_pointer(mm->exe_file) && pti_mm_has_globals(mm) &&
-		    mmget_not_zero(mm))
-			found = mm;
-	}
-	spin_unlock(&pgd_lock);
-	return found;
+	return pti_mm_has_globals(mm);
 }
 
 /* Faults that overlap could put a step off for ever, so this one waits for them. */
@@ -79,10 +64,10 @@ static int demote_all(void)
 
 	/* No test can aim at this race: review() is a few instructions from test to store. */
 	synchronize_rcu();
-	for (mm = next_marked(NULL); mm; mm = next) {
+	for (mm = pti_next_mm(NULL, is_marked); mm; mm = next) {
 		err = demote(mm);
-		next = err ? NULL : next_marked(mm);
-		mmput(mm);
+		next = err ? NULL : pti_next_mm(mm, is_marked);
+		mmput_async(mm);
 	}
 	return err;
 }

@@ -3,7 +3,10 @@
 #include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/init.h>
+#include <linux/string_choices.h>
 #include <linux/sysfs.h>
+
+#include <asm/pti_exempt.h>
 
 #include "policy.h"
 #include "processes.h"
@@ -57,6 +60,18 @@ static ssize_t exempt_processes_show(struct device *dev, struct device_attribute
 }
 static DEVICE_ATTR_RO(exempt_processes);
 
+static ssize_t no_verw_processes_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", pti_count_no_verw_processes());
+}
+static DEVICE_ATTR_RO(no_verw_processes);
+
+static ssize_t paused_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", str_yes_no(pti_paused()));
+}
+static DEVICE_ATTR_RO(paused);
+
 #define SETTING_ATTR(name, show, id)					\
 	(&((struct dev_ext_attribute){					\
 		__ATTR(name, 0444, show, NULL), &pti_settings[id]	\
@@ -75,6 +90,8 @@ static struct attribute *pti_attrs[] = {
 	SETTING_ATTR(entry_reason, reason_show, PTI_SETTING_ENTRY),
 	SETTING_ATTR(exempt, value_show, PTI_SETTING_EXEMPT),
 	SETTING_ATTR(exempt_reason, reason_show, PTI_SETTING_EXEMPT),
+	&dev_attr_paused.attr,
+	&dev_attr_no_verw_processes.attr,
 	&dev_attr_exempt_processes.attr,
 	SETTING_ATTR(extra_cr3, value_show, PTI_SETTING_EXTRA_CR3),
 	SETTING_ATTR(extra_cr3_reason, reason_show, PTI_SETTING_EXTRA_CR3),

@@ -301,7 +301,7 @@ void activity_watch(struct activity *a, const struct options *opt, bool empties_
 	};
 	if (w.usage.ignores_children)
 		add_forgotten(a, &w);
-	/* A child may have run a program of its own, which is not exempt. */
+	/* A child may have run a program of its own, which need not be exempt. */
 	if (a->forked)
 		a->exempt.low = 0;
 	if (a->exempt.low < a->exempt.high)

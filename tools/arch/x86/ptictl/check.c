@@ -42,7 +42,9 @@ static void check_meltdown(struct health *h)
 {
 	const char *meltdown = json_get_string(h->machine.vulnerabilities, "meltdown");
 
-	if (equal(meltdown, "Mitigation: PTI"))
+	if (h->machine.paused)
+		find(h, STATE_EXPOSED, "paused", "PTI is paused for all processes");
+	else if (equal(meltdown, "Mitigation: PTI"))
 		find(h, STATE_FINE, "isolated", "PTI guards against Meltdown");
 	else if (equal(meltdown, "Not affected"))
 		find(h, STATE_FINE, "not-affected", "the CPU does not have Meltdown");

@@ -112,7 +112,7 @@ static __noreturn void run_child(const struct command *command, enum output outp
 		dup2(output == OUTPUT_NULL ? null : STDERR_FILENO, STDOUT_FILENO);
 
 	if (command->exempt)
-		request_exemption(command->argv[0]);
+		request_exemption(command->argv[0], command->exempt);
 
 	/* The end of the file means that ptictl gave up. */
 	if (read(command->gate[0], &go, 1) != 1 || interrupted())

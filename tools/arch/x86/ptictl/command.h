@@ -12,8 +12,8 @@ enum output { OUTPUT_STDOUT, OUTPUT_STDERR, OUTPUT_NULL };
 
 struct command {
 	char **argv;
-	/* Whether it runs without isolation */
-	bool exempt;
+	/* The flags with which it runs without isolation, or 0 */
+	unsigned long exempt;
 	pid_t pid;
 	/* Pipes that let the child go, and bring back the errno of its exec */
 	int gate[2], report[2];

@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "exemption.h"
+#include "knobs.h"
 #include "load.h"
 #include "result.h"
 #include "rounds.h"
@@ -12,7 +13,9 @@
 
 #define MAX_NAMED	5
 
-/* The programs that the command starts. An exec ends an exemption. */
+static unsigned long flags;
+
+/* The programs that the command starts. Without --inherit, an exec ends an exemption. */
 static struct {
 	struct trace_field pid_field, path_field;
 	pid_t pid;
@@ -47,11 +50,13 @@ static void check_run(const struct command *command)
 /* Tracing would slow one side, so this run is not timed. */
 static void look_for_execs(char **argv)
 {
-	struct command command = { .argv = argv, .exempt = true };
+	struct command command = { .argv = argv, .exempt = flags };
 	struct problem problem;
 	struct tracepoint tp;
 
 	execs.paths = json_add(NULL, NULL, JSON_OBJECT);
+	if (flags & ARCH_PTI_INHERIT)
+		return;
 	if (!tracepoint_find(&tp, "sched/sched_process_exec", &problem)) {
 		execs.unknown = problem.why;
 		return;
@@ -74,7 +79,7 @@ static void look_for_execs(char **argv)
 
 static double run_once(const char *side, char **argv)
 {
-	struct command command = { .argv = argv, .exempt = equal(side, "exempt") };
+	struct command command = { .argv = argv, .exempt = equal(side, "exempt") ? flags : 0 };
 	double ns = command_time(&command);
 
 	check_run(&command);
@@ -94,19 +99,21 @@ static const char *about_execs(const char *name)
 			      execs.unknown);
 	if (execs.own > 1)
 		return format("A further exec ended the exemption: %s replaced itself with another "
-			      "program, which ran isolated (%s). Name that program itself.",
-			      name, list);
+			      "program, which ran isolated (%s). Name that program itself, or add "
+			      "--inherit.", name, list);
 	if (execs.others)
 		return format("A further exec ended the exemption for %ld program(s) that %s "
-			      "started (%s). Those ran isolated on both sides.",
-			      execs.others, name, list);
+			      "started (%s). Those ran isolated on both sides. With --inherit they "
+			      "would not.", execs.others, name, list);
 	return NULL;
 }
 
 static void record_execs(struct json *result, const char *note)
 {
 	json_add_number(result, "further_execs",
-			execs.unknown ? NAN : execs.own - 1 + execs.others);
+			execs.own ? execs.own - 1 + execs.others : NAN);
+	json_add_bool(result, "inherit", flags & ARCH_PTI_INHERIT);
+	json_add_bool(result, "no_verw", flags & ARCH_PTI_NO_VERW);
 	json_add_string(result, "note", note);
 }
 
@@ -122,7 +129,9 @@ enum status cmd_compare_exempt(const struct options *opt)
 	const char *note;
 
 	rounds_check(&rounds, opt, "--exempt");
-	check_exemption(opt->command[0]);
+	flags = opt->exemption;
+	check_exemption(opt->command[0], flags);
+	refuse_if_paused();
 	withhold_capability(opt->command[0]);
 	result = result_here("compare", opt->command);
 	catch_signals();

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,20 +76,6 @@ static void start_guard(const char *policy, int fd)
 	atexit(restore_at_exit);
 }
 
-static void parse_sides(struct rounds *r, const char *list)
-{
-	char *rest = format("%s", list), *name;
-
-	while ((name = strsep(&rest, ","))) {
-		if (!*name || r->nr_sides == MAX_SIDES)
-			break;
-		r->sides[r->nr_sides++].name = name;
-	}
-	if (name || r->nr_sides < 2)
-		die(STATUS_USAGE, "--flush '%s' is not 2 to %d policies with commas between them",
-		    list, MAX_SIDES);
-}
-
 static struct policies current_policies(void)
 {
 	struct policies policies;
@@ -131,9 +116,10 @@ enum status cmd_compare_policies(const struct options *opt)
 	bool restored;
 	int fd, i;
 
-	parse_sides(&rounds, opt->flush);
+	rounds_parse(&rounds, "--flush", opt->flush, "policies");
 	rounds_check(&rounds, opt, "--flush");
 	policies = current_policies();
+	refuse_if_paused();
 	for (i = 0; i < rounds.nr_sides; i++)
 		policy_check(&policies, rounds.sides[i].name);
 

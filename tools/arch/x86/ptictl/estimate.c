@@ -193,6 +193,7 @@ enum status cmd_estimate(const struct options *opt)
 	static struct estimate e;
 	struct request request;
 
+	refuse_if_paused();
 	machine_read(&e.machine);
 	machine_record(&e.machine, result);
 	request_read(&request, &e.machine);

@@ -215,3 +215,28 @@ bool policy_write(int fd, const char *name)
 	complain("cannot select flush policy %s: %m", name);
 	return false;
 }
+
+bool is_paused(void)
+{
+	return equal(setting_read("paused"), "yes");
+}
+
+void refuse_if_paused(void)
+{
+	if (is_paused())
+		die(STATUS_FAILED, "another process has paused PTI; it has %s open",
+		    "debugfs's x86/pti/pause");
+}
+
+int pause_open(void)
+{
+	struct problem problem;
+	char *path = knob_path("pti/pause", &problem);
+	int fd = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+
+	if (path && fd < 0)
+		explain("opening", path, &problem);
+	if (fd < 0)
+		die_of(&problem);
+	return fd;
+}

@@ -32,6 +32,14 @@ int kernel_is_lean(void);
 /* The level of lockdown, or NULL if there is none or it cannot be read. */
 const char *lockdown_level(void);
 
+bool is_paused(void);
+
+/* For a measurement that needs PTI */
+void refuse_if_paused(void);
+
+/* Pause PTI until the descriptor that this returns is closed. Exits on failure. */
+int pause_open(void);
+
 bool policies_read(struct policies *policies, struct problem *problem);
 
 /* Exits, and says why, unless @name is a policy that can be selected. */

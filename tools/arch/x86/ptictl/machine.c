@@ -118,6 +118,7 @@ void machine_read(struct machine *m)
 		.user_global = setting_read("user_global"),
 		.entry = setting_read("entry"),
 		.exempt = own_exemption() ? "on" : "off",
+		.paused = is_paused(),
 		.extra_cr3 = setting_read("extra_cr3"),
 		.lean = kernel_is_lean(),
 		.flush_ceiling = knob_read("tlb_single_page_flush_ceiling", &ignored),
@@ -170,5 +171,6 @@ void machine_record(const struct machine *m, struct json *result)
 	json_add_string(record, "entry", m->entry);
 	json_add_string(record, "exempt", m->exempt);
 	json_add_bool(record, "exempted", is_exempt_itself());
+	json_add_bool(record, "paused", m->paused);
 	json_add_alias(record, "vulnerabilities", m->vulnerabilities);
 }

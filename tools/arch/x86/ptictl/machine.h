@@ -35,6 +35,8 @@ struct machine {
 	const char *global, *user_global, *entry, *extra_cr3;
 	/* "on" if processes can be exempt, and else "off" */
 	const char *exempt;
+	/* Whether PTI is off for now, whatever @mode says */
+	bool paused;
 };
 
 const char *read_clocksource(void);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exemption.h"
 #include "ptictl.h"
 #include "result.h"
 
@@ -27,6 +28,7 @@ static const char usage[] =
 "  bench -- COMMAND                Time COMMAND, to compare across boots\n"
 "  compare --flush A,B -- COMMAND  Time COMMAND under each policy\n"
 "  compare --exempt -- COMMAND     Time a trusted COMMAND isolated and exempt\n"
+"  compare --pti on,off -- COMMAND Time COMMAND with PTI, and with it paused\n"
 "  compare A.json B.json           Compare two results of --json\n"
 "  compare A... --vs B...          The same with several results on each side\n"
 "\n"
@@ -39,6 +41,9 @@ static const char usage[] =
 "  --cpu N        bench: the CPU to pin to (the last; a COMMAND is not pinned)\n"
 "  --name NAME    bench: what to call COMMAND in the result (command)\n"
 "  --list         bench: describe the microbenchmarks\n"
+"  --inherit      exempt: also all that COMMAND starts, through any exec\n"
+"  --no-verw      exempt: also skip the clearing of the CPU's buffers\n"
+"  --drop         exempt: give an inherited exemption up, and run COMMAND\n"
 "  --help, --version\n"
 "\n"
 "Exit status: 0 done, 1 failed, 2 bad usage, 3 not possible on this kernel or\n"
@@ -56,6 +61,10 @@ static const struct option long_options[] = {
 	{ "list",	no_argument,		NULL, 'l' },
 	{ "flush",	required_argument,	NULL, 'f' },
 	{ "exempt",	no_argument,		NULL, 'e' },
+	{ "inherit",	no_argument,		NULL, 'i' },
+	{ "no-verw",	no_argument,		NULL, 'N' },
+	{ "drop",	no_argument,		NULL, 'd' },
+	{ "pti",	required_argument,	NULL, 't' },
 	{ "pid",	required_argument,	NULL, 'p' },
 	{ "prometheus",	no_argument,		NULL, 'P' },
 	{ "audit",	no_argument,		NULL, 'a' },
@@ -81,15 +90,17 @@ static const struct form {
 	{ "check",   0,	  "Pa",	   0, cmd_check,	    "check [--prometheus] [--audit]" },
 	{ "audit",   0,	  "",	   0, cmd_audit,	    "audit" },
 	{ "set",     0,	  "",	   2, cmd_set,		    "set flush POLICY" },
-	{ "exempt",  0,	  "-",	   0, cmd_exempt,	    "exempt -- COMMAND" },
+	{ "exempt",  'd', "d-",	   0, cmd_exempt,	    "exempt --drop -- COMMAND" },
+	{ "exempt",  0,	  "iN-",   0, cmd_exempt,	    "exempt -- COMMAND" },
 	{ "stat",    0,	  "s-",	   0, cmd_stat,		    "stat [-- COMMAND]" },
 	{ "hist",    0,	  "s-",	   0, cmd_hist,		    "hist [-- COMMAND]" },
 	{ "bench",   '-', "rwcn-", 0, cmd_bench,	    "bench -- COMMAND" },
 	{ "bench",   0,	  "rwcbl", ANY_NUMBER, cmd_bench,   "bench [NAME...]" },
 	{ "compare", 'f', "frw-",  0, cmd_compare_policies, "compare --flush A,B -- COMMAND" },
-	{ "compare", 'e', "erw-",  0, cmd_compare_exempt,   "compare --exempt -- COMMAND" },
+	{ "compare", 'e', "eiNrw-", 0, cmd_compare_exempt,  "compare --exempt -- COMMAND" },
+	{ "compare", 't', "trw-",  0, cmd_compare_pause,    "compare --pti on,off -- COMMAND" },
 	{ "compare", '-', "",	   2, cmd_compare_files,
-	  "compare --flush A,B -- COMMAND, or compare --exempt -- COMMAND" },
+	  "compare --flush A,B -- COMMAND, or the same with --exempt or --pti on,off" },
 	{ "compare", 'v', "v",	   ANY_NUMBER, cmd_compare_files, "compare A... --vs B..." },
 	{ "compare", 0,	  "",	   2, cmd_compare_files,
 	  "compare A.json B.json, or compare A... --vs B..." },
@@ -161,6 +172,18 @@ static void take_option(struct options *opt, int letter, const char *word)
 		opt->flush = optarg;
 		break;
 	case 'e':
+		break;
+	case 'i':
+		opt->exemption |= ARCH_PTI_INHERIT;
+		break;
+	case 'N':
+		opt->exemption |= ARCH_PTI_NO_VERW;
+		break;
+	case 'd':
+		opt->drop = true;
+		break;
+	case 't':
+		opt->pti = optarg;
 		break;
 	case 'p':
 		opt->pid = parse_long("pid", 1, INT_MAX);
@@ -256,7 +279,7 @@ int main(int argc, char **argv)
 {
 	struct options opt = {
 		.name = "command", .seconds = -1, .runs = -1, .warmup = 1, .batch_us = 10000,
-		.cpu = -1, .pid = -1, .versus = -1,
+		.cpu = -1, .pid = -1, .versus = -1, .exemption = ARCH_PTI_EXEMPT,
 	};
 	const struct form *form;
 

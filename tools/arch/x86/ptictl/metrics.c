@@ -62,7 +62,8 @@ void print_metrics(const struct health *h)
 	const struct machine *m = &h->machine;
 
 	print_state_metric(h->state);
-	print_gauge("pti_enabled", "Whether page table isolation is on.", !equal(m->mode, "off"));
+	print_gauge("pti_enabled", "Whether page table isolation is on.",
+		    !equal(m->mode, "off") && !m->paused);
 	print_gauge("pti_pcid_enabled", "Whether the kernel uses PCID.", m->pcid.used);
 
 	describe("pti_info", "The kernel, and its settings for page table isolation.");

@@ -25,43 +25,55 @@ static void walk_processes(void (*visit)(int pid, const char *status, void *arg)
 	closedir(proc);
 }
 
-/* A task without an mm has no answer either. */
-static const char *exemption_in(const char *arch_status)
-{
-	return find_field(read_text(arch_status), "PTI_exempt");
-}
-
 const char *own_exemption(void)
 {
-	return exemption_in("/proc/self/arch_status");
+	return find_field(read_text("/proc/self/arch_status"), "PTI_exempt");
 }
 
-/* The first thread may have ended, and left the process to the others. */
-bool process_is_exempt(int pid)
+/* The first thread may have ended, and left the process to the others. It then says nothing. */
+static const char *arch_status_of(int pid)
 {
-	const char *answer = exemption_in(format("/proc/%d/arch_status", pid));
+	const char *text = read_text(format("/proc/%d/arch_status", pid));
 	glob_t threads;
 	size_t i;
 
-	if (!answer && !glob(format("/proc/%d/task/*/arch_status", pid), 0, NULL, &threads)) {
-		for (i = 0; !answer && i < threads.gl_pathc; i++)
-			answer = exemption_in(threads.gl_pathv[i]);
+	if (!find_field(text, "PTI_exempt") &&
+	    !glob(format("/proc/%d/task/*/arch_status", pid), 0, NULL, &threads)) {
+		for (i = 0; !find_field(text, "PTI_exempt") && i < threads.gl_pathc; i++)
+			text = read_text(threads.gl_pathv[i]);
 		globfree(&threads);
 	}
-	return equal(answer, "yes");
+	return text;
+}
+
+static bool says_yes(const char *arch_status, const char *name)
+{
+	return equal(find_field(arch_status, name), "yes");
+}
+
+bool inherits_exemption(void)
+{
+	return says_yes(read_text("/proc/self/arch_status"), "PTI_inherit");
+}
+
+bool process_is_exempt(int pid)
+{
+	return says_yes(arch_status_of(pid), "PTI_exempt");
 }
 
 static void list_if_exempt(int pid, const char *status, void *list)
 {
-	const char *uid = find_field(status, "Uid");
+	const char *uid = find_field(status, "Uid"), *arch_status = arch_status_of(pid);
 	struct json *process;
 
-	if (!uid || !process_is_exempt(pid))
+	if (!uid || !says_yes(arch_status, "PTI_exempt"))
 		return;
 	process = json_add(list, NULL, JSON_OBJECT);
 	json_add_number(process, "pid", pid);
 	json_add_number(process, "uid", atof(uid));
 	json_add_string(process, "name", find_field(status, "Name"));
+	json_add_bool(process, "inherit", says_yes(arch_status, "PTI_inherit"));
+	json_add_bool(process, "no_verw", says_yes(arch_status, "PTI_no_verw"));
 }
 
 void list_exempt_processes(struct json *list)

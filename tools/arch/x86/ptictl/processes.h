@@ -8,9 +8,12 @@
 /* Whether ptictl itself is exempt: "yes", "no", or NULL without pti_exempt=on */
 const char *own_exemption(void);
 
+/* Whether the programs that it starts are */
+bool inherits_exemption(void);
+
 bool process_is_exempt(int pid);
 
-/* Append an object with "pid", "uid" and "name" for each, in the order of their PIDs. */
+/* Append an object for each, in the order of their PIDs. */
 void list_exempt_processes(struct json *list);
 
 /* Those that run under a seccomp filter */

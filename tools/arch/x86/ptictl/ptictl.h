@@ -10,8 +10,10 @@
 
 /* A number that was not given is negative, unless it has one default for all. */
 struct options {
-	bool json, list, prometheus, audit;
-	const char *flush, *name;
+	bool json, list, prometheus, audit, drop;
+	/* The flags of a request for an exemption */
+	unsigned long exemption;
+	const char *flush, *pti, *name;
 	double seconds;
 	long runs, warmup, batch_us, cpu, pid;
 	/* What follows the subcommand, up to "--" */
@@ -34,6 +36,7 @@ enum status cmd_hist(const struct options *opt);
 enum status cmd_bench(const struct options *opt);
 enum status cmd_compare_policies(const struct options *opt);
 enum status cmd_compare_exempt(const struct options *opt);
+enum status cmd_compare_pause(const struct options *opt);
 enum status cmd_compare_files(const struct options *opt);
 
 /* From now on, any error ends as "check" must: with its line, and the status for "unknown". */

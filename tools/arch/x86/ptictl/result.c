@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "machine.h"
+#include "processes.h"
 #include "result.h"
 
 #define FORMAT_NAME	"ptictl"
@@ -27,6 +28,8 @@ static void disown_exemption(struct json *result, const char *name)
 {
 	struct json *exempted = json_member(json_member(result, "machine"), "exempted");
 
+	if (name && inherits_exemption())
+		return;
 	if (exempted->number && name)
 		complain("%s does not inherit ptictl's exemption; for that, put '%s' before it",
 			 name, "ptictl exempt --");

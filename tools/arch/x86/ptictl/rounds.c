@@ -1,11 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "result.h"
 #include "rounds.h"
 
 #define DEFAULT_RUNS	15
+
+void rounds_parse(struct rounds *r, const char *option, const char *list, const char *what)
+{
+	char *rest = format("%s", list), *name;
+
+	while ((name = strsep(&rest, ","))) {
+		if (!*name || r->nr_sides == MAX_SIDES)
+			break;
+		r->sides[r->nr_sides++].name = name;
+	}
+	if (name || r->nr_sides < 2)
+		die(STATUS_USAGE, "%s '%s' is not 2 to %d %s with commas between them", option,
+		    list, MAX_SIDES, what);
+}
 
 void rounds_check(struct rounds *r, const struct options *opt, const char *option)
 {

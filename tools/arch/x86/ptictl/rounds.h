@@ -19,6 +19,9 @@ struct rounds {
 	double (*run_once)(const char *name, char **argv);
 };
 
+/* Name the sides after the @list that @option has, of @what, or exit. */
+void rounds_parse(struct rounds *rounds, const char *option, const char *list, const char *what);
+
 /* Call this once the sides have their names. Exits if @opt lacks a command or has too few runs. */
 void rounds_check(struct rounds *rounds, const struct options *opt, const char *option);
 

@@ -137,7 +137,10 @@ static void add_settings(struct json *result, const struct machine *m, const str
 {
 	struct json *list = json_add(result, "in_force", JSON_OBJECT);
 
-	add_setting(list, "pti", m->mode, why_pti(m, r));
+	if (m->paused)
+		add_setting(list, "pti", "paused", "a process has debugfs's x86/pti/pause open");
+	else
+		add_setting(list, "pti", m->mode, why_pti(m, r));
 	add_setting(list, "pcid", m->pcid.used ? "on" : "off",
 		    m->pcid.used ? NULL : why_no_pcid(m, r));
 	add_setting(list, "invpcid", m->invpcid.used ? "on" : "off",
@@ -190,8 +193,10 @@ static void print_status(const struct json *result)
 		puts("\nExempt processes, which are not isolated");
 	for (; item; item = item->next)
 		print_row(format("%.0f", json_get(item, "pid", JSON_NUMBER)->number),
-			  format("%s, user %.0f", json_get_string(item, "name") ?: "",
-				 json_get(item, "uid", JSON_NUMBER)->number));
+			  format("%s, user %.0f%s%s", json_get_string(item, "name") ?: "",
+				 json_get(item, "uid", JSON_NUMBER)->number,
+				 json_get(item, "inherit", JSON_BOOL)->number ? ", inherits" : "",
+				 json_get(item, "no_verw", JSON_BOOL)->number ? ", no VERW" : ""));
 
 	item = json_first(json_get(result, "policies", JSON_OBJECT));
 	if (item)

@@ -14,6 +14,7 @@ static const char * const counters[] = {
 	[LAB_CR3_READS]			= "cr3_reads",
 	[LAB_CR3_FLUSHING_WRITES]	= "cr3_flushing_writes",
 	[LAB_CR3_NOFLUSH_WRITES]	= "cr3_noflush_writes",
+	[LAB_LFENCES]			= "lfences",
 };
 
 /* The least of many runs is one that no interrupt fell into. */
@@ -44,7 +45,9 @@ int main(void)
 	/* The counters are per CPU. */
 	pin_to_cpu(0);
 
-	for (i = 0; i < sizeof(counters) / sizeof(*counters); i++)
-		printf("%s %lu\n", counters[i], measure(i, true) - measure(i, false));
+	for (i = 0; i < sizeof(counters) / sizeof(*counters); i++) {
+		if (counters[i])
+			printf("%s %lu\n", counters[i], measure(i, true) - measure(i, false));
+	}
 	return 0;
 }

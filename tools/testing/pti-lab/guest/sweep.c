@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #include "entry-code.h"
+#include "lib/exempt.h"
 #include "lib/stepping.h"
 #include "lib/tables.h"
 
@@ -239,12 +240,14 @@ static uint64_t swapgs_before_sysret(void)
 	uint64_t tail = alias_symbol("pti_sysret_tail");
 	char code[STUB_SIZE], *swapgs;
 
+	if (!strcmp(arch_status(getpid(), "PTI_no_verw"), "yes"))
+		tail = address_of("pti_no_verw_sysret");
 	if (!tail)
 		return address_of("entry_SYSRETQ_unsafe_stack");
 	read_mapped(KERNEL_TABLES, tail, code, sizeof(code));
 	swapgs = memmem(code, sizeof(code), "\x0f\x01\xf8", 3);
 	if (!swapgs)
-		errx(1, "pti_sysret_tail has no SWAPGS");
+		errx(1, "the exit has no SWAPGS");
 	return tail + (swapgs - code);
 }
 

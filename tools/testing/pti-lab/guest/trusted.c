@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * trusted [--not] COMMAND...: run COMMAND exempt, with the I/O port by which "guard"
+ * trusted [--not|--no-verw] COMMAND...: run COMMAND exempt, with the I/O port by which "guard"
  * knows it. With --not it has neither, even if a trusted process has started this one.
  */
 #include <err.h>
@@ -13,12 +13,13 @@
 
 int main(int argc, char **argv)
 {
-	bool trust = argc < 2 || strcmp(argv[1], "--not");
-	char **command = argv + (trust ? 1 : 2);
+	const char *option = argc > 1 && *argv[1] == '-' ? argv[1] : "";
+	bool trust = strcmp(option, "--not");
+	char **command = argv + 1 + !!*option;
 
 	if (!*command)
-		errx(2, "usage: trusted [--not] COMMAND...");
-	errno = request_exemption(trust);
+		errx(2, "usage: trusted [--not|--no-verw] COMMAND...");
+	errno = request_exemption(trust | (strcmp(option, "--no-verw") ? 0 : ARCH_PTI_NO_VERW));
 	if (errno || ioperm(0x80, 1, trust))
 		err(1, "cannot be exempt");
 	execvp(*command, command);

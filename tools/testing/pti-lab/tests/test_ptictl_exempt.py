@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""ptictl compare --exempt, on a clock that counts modelled cycles"""
+"""ptictl exempt and compare --exempt, on a clock that counts modelled cycles"""
 
 from lab.bench import setups
 
@@ -7,6 +7,7 @@ from . import test_ptictl_guest as guests
 
 COMPARE = "ptictl compare --exempt --runs 9"
 CALLS = "dd if=/dev/zero of=/dev/null bs=1 count=4000"
+STATUS = "/proc/self/arch_status"
 SHOW = "sh -c 'read -r line </proc/self/arch_status; echo $line >&2'"
 
 
@@ -20,6 +21,12 @@ class Compare(guests.Guest):
         "turns": f"{COMPARE} -- {SHOW}",
         "wrapper": f"{COMPARE} --json -- sh -c 'exec /bin/true'",
         "children": f"{COMPARE} -- sh -c '/bin/true; /bin/true; :'",
+        "heirs": f"{COMPARE} --inherit --json -- sh -c '/bin/true; grep -h ^PTI_e {STATUS} >&2'",
+        "flags": "ptictl exempt --inherit --no-verw -- env ptictl status --json",
+        "flags-text": "ptictl exempt --inherit --no-verw -- env ptictl status",
+        "dropped": f"ptictl exempt --inherit -- as-service ptictl exempt --drop -- cat {STATUS}",
+        "bench": "ptictl exempt --inherit -- ptictl bench --json --runs 1 -- true",
+        "both": "ptictl exempt --drop --inherit -- true",
         "service": f"as-service {COMPARE} --json -- grep -q '^CapEff:.0*$' /proc/self/status",
         "fails": f"{COMPARE} -- false",
         "missing": f"{COMPARE} -- no-such-program",
@@ -47,6 +54,21 @@ class Compare(guests.Guest):
         text = " ".join(self.done["children"].out.split())
         self.assertIn("exemption for 2 program(s) that sh started (/bin/true)", text)
         self.assertNotIn("further exec", self.done["turns"].out)
+
+    def test_inherit_covers_the_programs_that_it_starts(self):
+        result = self.json("heirs")
+        self.assertEqual((result["inherit"], result["note"]), (True, None))
+        self.assertEqual(self.done["heirs"].err.split().count("yes"), 10)
+        self.assertTrue(self.json("bench")["machine"]["exempted"])
+
+    def test_status_shows_the_flags(self):
+        (process,) = self.json("flags")["exempt_processes"]
+        self.assertEqual((process["inherit"], process["no_verw"]), (True, True))
+        self.assertIn("ptictl, user 0, inherits, no VERW", self.done["flags-text"].out)
+
+    def test_inheritance_can_be_dropped(self):
+        self.assertIn("PTI_exempt:\tno", self.done["dropped"].out)
+        self.refused("both", 2, "--inherit does not go with")
 
     def test_a_service_hands_no_capability_on_and_cannot_trace(self):
         self.assertIsNone(self.json("service")["further_execs"])

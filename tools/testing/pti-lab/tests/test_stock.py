@@ -27,6 +27,8 @@ NEW_USES = {
     "globals": "set_pte(pte, pfn_pte(pfn, __pgprot(__PAGE_KERNEL)));",
     "vma_protections": "entry = mk_pte(page, vma->vm_page_prot);",
     "table_moves": "pmd_populate(mm, new_pmd, pmd_pgtable(pmd));",
+    "top_entries": "p4d_populate(mm, p4d, pud);",
+    "new_pgds": "pgd = pgd_alloc(&special_mm);",
     "entry_addresses": "wrmsrl(MSR_LSTAR, entry);",
     "text_addresses": "if (__kernel_text_address(ip))",
     "user_mappings": "pti_clone_pgtable(start, end, level);",

@@ -12,6 +12,7 @@
 
 #include "../command.h"
 #include "../machine.h"
+#include "../processes.h"
 #include "measure.h"
 
 #define MAX_BATCH	((long)BIT(30))
@@ -121,7 +122,7 @@ static __noreturn void take_samples(const struct bench *bench, const struct plan
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &no_core);
 	signal(SIGPIPE, SIG_IGN);
-	if (bench->type->execs && is_exempt_itself())
+	if (bench->type->execs && is_exempt_itself() && !inherits_exemption())
 		bench_skip("it would not be exempt as ptictl is, for an exec ends that");
 	if (bench->type->setup)
 		bench->type->setup(bench, &max_batch);

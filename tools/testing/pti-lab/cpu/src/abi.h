@@ -40,6 +40,21 @@ enum lab_command {
 	LAB_MITIGATION,
 	/* (event): how often it has happened on all CPUs, which must share one host thread. */
 	LAB_TOTAL,
+	/* (on): have the guard trust every process, or stop that and check each CPU anew. */
+	LAB_TRUST_ALL,
+	/* (physical address): check each store to this frame. Returns 1, or 0 if full. */
+	LAB_WATCH_FRAME,
+	/* (finding): what that check has found. */
+	LAB_STORE_FINDING,
+};
+
+enum lab_store_finding {
+	LAB_STORES,
+	/* Those of a kernel address, and the value and physical address of the first */
+	LAB_LEAKS,
+	LAB_FIRST_LEAK,
+	LAB_FIRST_LEAK_AT,
+	LAB_NR_STORE_FINDINGS
 };
 
 enum lab_mitigation {
@@ -53,7 +68,7 @@ enum lab_mitigation {
 /* A run is a time in user mode that follows a CR3 write. */
 enum lab_finding {
 	LAB_ISOLATED_RUNS,
-	/* Those with more in reach, by a process that may use an I/O port */
+	/* Those with more in reach, by a process that is trusted */
 	LAB_TRUSTED_RUNS,
 	/* The same by any other, and the address that the first had in reach */
 	LAB_BREACHES,

@@ -115,7 +115,11 @@ static uint64_t run_command(CPUX86State *env, uint32_t command, uint64_t a, uint
 	case LAB_ALLOW:
 	case LAB_GUARD:
 	case LAB_FINDING:
+	case LAB_TRUST_ALL:
 		return guard_command(command, a, b);
+	case LAB_WATCH_FRAME:
+	case LAB_STORE_FINDING:
+		return stores_command(env, command, a);
 	case LAB_MITIGATION:
 		return mitigation_command(env, a);
 	default:
@@ -133,12 +137,23 @@ static void claim_features(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 		eax = subleaf ? eax | CPUID_7_1_EAX_FRED : MAX(eax, 1);
 	if (options(env)->claim_ibpb && leaf == 7 && !subleaf)
 		edx |= CPUID_7_0_EDX_SPEC_CTRL | CPUID_7_0_EDX_STIBP;
+	if (options(env)->claim_rdctl_no && leaf == 7 && !subleaf)
+		edx |= CPUID_7_0_EDX_ARCH_CAPABILITIES;
+	if (options(env)->claim_ds && leaf == 1)
+		ecx |= CPUID_EXT_DTES64;
 	if (options(env)->claim_invlpgb && leaf == AMD_LEAF_SIZES)
 		ebx |= AMD_EBX_INVLPGB;
 	env->regs[R_EAX] = eax;
 	env->regs[R_EBX] = ebx;
 	env->regs[R_ECX] = ecx;
 	env->regs[R_EDX] = edx;
+}
+
+uint64_t lab_read_msr(CPUX86State *env, uint32_t msr, uint64_t value)
+{
+	if (options(env)->claim_rdctl_no && msr == MSR_IA32_ARCH_CAPABILITIES)
+		return value | MSR_ARCH_CAP_RDCL_NO;
+	return value;
 }
 
 /* KVM's flush is only claimed: it is for preempted CPUs, and none is ever marked as one. */
@@ -159,7 +174,7 @@ bool lab_cpuid(CPUX86State *env)
 	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
 	uint64_t result;
 
-	if ((leaf == 7 && subleaf <= 1) || leaf == AMD_LEAF_SIZES) {
+	if (leaf == 1 || (leaf == 7 && subleaf <= 1) || leaf == AMD_LEAF_SIZES) {
 		claim_features(env, leaf, subleaf);
 		return true;
 	}

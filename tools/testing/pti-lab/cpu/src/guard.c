@@ -7,7 +7,8 @@
  * it comes here. Until the next write, that check stays true unless the tables change.
  *
  * A process that may use an I/O port is trusted, and only counted. That mark is in
- * the TSS, is inherited, and owes nothing to the code under test.
+ * the TSS, is inherited, and owes nothing to the code under test. So is every process
+ * between two commands, which the guest sends around a pause of PTI.
  */
 #include "lab.h"
 
@@ -18,7 +19,7 @@
 /* All CPUs share these. The ranges do not change once the guard is on. */
 static struct { uint64_t first, last; } allowed[MAX_ALLOWED];
 static unsigned int nr_allowed;
-static bool guarding;
+static bool guarding, trusting_all;
 static uint64_t findings[LAB_NR_FINDINGS];
 
 static bool is_allowed(uint64_t va, int level)
@@ -93,7 +94,7 @@ void guard_before_translation(CPUX86State *env)
 	breach = find_breach(env);
 	if (!breach) {
 		qatomic_inc(&findings[LAB_ISOLATED_RUNS]);
-	} else if (is_trusted(env)) {
+	} else if (qatomic_read(&trusting_all) || is_trusted(env)) {
 		qatomic_inc(&findings[LAB_TRUSTED_RUNS]);
 	} else {
 		qatomic_inc(&findings[LAB_BREACHES]);
@@ -111,6 +112,22 @@ static bool allow(uint64_t start, uint64_t pages)
 	return true;
 }
 
+/* Before the CPU's next instruction. With an empty soft TLB, that one comes here. */
+static void check_again(CPUState *cpu, run_on_cpu_data unused)
+{
+	cpu_env(cpu)->lab->guarded = false;
+	tlb_flush(cpu);
+}
+
+static void trust_all(bool on)
+{
+	CPUState *cpu;
+
+	qatomic_set(&trusting_all, on);
+	CPU_FOREACH(cpu)
+		async_run_on_cpu(cpu, check_again, RUN_ON_CPU_NULL);
+}
+
 uint64_t guard_command(enum lab_command command, uint64_t a, uint64_t b)
 {
 	switch (command) {
@@ -118,6 +135,9 @@ uint64_t guard_command(enum lab_command command, uint64_t a, uint64_t b)
 		return allow(a, b);
 	case LAB_GUARD:
 		qatomic_store_release(&guarding, true);
+		return 1;
+	case LAB_TRUST_ALL:
+		trust_all(a);
 		return 1;
 	default:
 		return a < LAB_NR_FINDINGS ? qatomic_read(&findings[a]) : 0;

@@ -19,6 +19,7 @@ enum lab_walk { LAB_MAPPED, LAB_NOT_PRESENT, LAB_RESERVED_BIT };
 bool lab_realize(X86CPU *cpu, Error **errp);
 void lab_count(CPUX86State *env, enum lab_event event);
 bool lab_cpuid(CPUX86State *env);
+uint64_t lab_read_msr(CPUX86State *env, uint32_t msr, uint64_t value);
 
 /* walk.c */
 bool lab_translates(CPUX86State *env);
@@ -36,6 +37,10 @@ void lab_write_cr4(CPUX86State *env, uint64_t value, uintptr_t ra);
 void lab_verw(CPUX86State *env);
 void lab_return_to_user(CPUX86State *env);
 void lab_write_msr(CPUX86State *env, uint32_t msr, uint64_t value);
+
+/* stores.c. The first returns what to add to the soft TLB's protection. */
+int lab_access(CPUX86State *env, uint64_t phys, int size, bool store);
+void lab_leave_user(CPUX86State *env);
 
 /* inject.c */
 bool lab_is_watched(uint64_t pc);

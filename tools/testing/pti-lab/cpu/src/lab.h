@@ -133,6 +133,9 @@ void speculate_after_switch(CPUX86State *env);
 void guard_before_translation(CPUX86State *env);
 uint64_t guard_command(enum lab_command command, uint64_t a, uint64_t b);
 
+/* stores.c */
+uint64_t stores_command(CPUX86State *env, enum lab_command command, uint64_t a);
+
 /* mitigations.c */
 uint64_t mitigation_command(CPUX86State *env, uint64_t which);
 

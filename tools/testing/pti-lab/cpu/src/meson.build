@@ -7,5 +7,6 @@ i386_system_ss.add(files(
   'invalidate.c',
   'mitigations.c',
   'speculate.c',
+  'stores.c',
   'walk.c',
 ))

@@ -10,7 +10,7 @@ struct lab_options {
 	bool tlb_lru;
 	bool walk_caches;
 	uint32_t speculate, seed;
-	bool claim_fred, claim_kvm, claim_ibpb, claim_invlpgb;
+	bool claim_fred, claim_kvm, claim_ibpb, claim_invlpgb, claim_rdctl_no, claim_ds;
 	uint32_t cost[LAB_NR_EVENTS];
 };
 
@@ -29,6 +29,8 @@ struct lab_options {
 	DEFINE_PROP_BOOL("lab-claim-kvm", X86CPU, lab.claim_kvm, false),	\
 	DEFINE_PROP_BOOL("lab-claim-ibpb", X86CPU, lab.claim_ibpb, false),	\
 	DEFINE_PROP_BOOL("lab-claim-invlpgb", X86CPU, lab.claim_invlpgb, false),\
+	DEFINE_PROP_BOOL("lab-claim-rdctl-no", X86CPU, lab.claim_rdctl_no, false),\
+	DEFINE_PROP_BOOL("lab-claim-ds", X86CPU, lab.claim_ds, false),		\
 	LAB_COST("cr3-read", LAB_CR3_READS),					\
 	LAB_COST("cr3-flushing-write", LAB_CR3_FLUSHING_WRITES),		\
 	LAB_COST("cr3-noflush-write", LAB_CR3_NOFLUSH_WRITES),			\

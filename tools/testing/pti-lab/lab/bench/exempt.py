@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The tables of what pti_exempt=on gains an exempt process, and costs the others."""
+"""The tables of what pti_exempt=on gains an exempt process, and costs the others, and of a pause."""
 
 from . import setups
 from .data import Data, needs, with_stock
@@ -13,6 +13,8 @@ WORKLOADS = [
     *("flush1+256", "flush16+256", "switch+32", "ring10+32", "fork"),
 ]
 REDIS = {"Isolated": "+isolated", "Server exempt": "+exemptserver", "Clients too": "+exempt"}
+REDIS |= {"Both without VERW": "+noverw"}
+PAUSED = ["getppid", "getppid+256", "fault", "interrupt", "switch+32", "fork", "redis", "gcc"]
 
 
 def micro(data: Data) -> str:
@@ -50,10 +52,21 @@ def redis(data: Data) -> str:
     return table(rows, text_columns=2)
 
 
+def pause(data: Data) -> str:
+    rows = [["Machine", "Workload", "Stock", "Paused", "Ratio"]]
+    for cpu, base in CPUS.items():
+        for workload in PAUSED:
+            times = time_and_ratio(data, f"{base}+paused", workload)
+            rows.append([cpu, workload, stock_time(data, base, workload), *times])
+    return table(rows, text_columns=2)
+
+
 def sections() -> list[Section]:
     kinds = [base + word for base in CPUS.values() for word in KINDS.values()]
     servers = [setup for base in CPUS.values() for setup in redis_setups(base).values()]
+    paused = [f"{base}+paused" for base in CPUS.values()]
     return [
         Section("exempt", needs(with_stock(kinds), WORKLOADS), micro),
         Section("exempt-redis", needs(servers, ["redis"]), redis),
+        Section("pause", needs(with_stock(paused), PAUSED), pause),
     ]

@@ -20,7 +20,8 @@ POLICIES = ("invpcid", "deferred", "ranged")
 # Without one of these the kernel is where it was linked. With one, KASLR has that seed.
 LAYOUTS = {f"layout{seed}": seed for seed in range(2, 17)}
 # The variables that the guest's commands put before a program that is then exempt
-EXEMPT = {"exempt": ("RUN", "RUN_SERVER"), "exemptserver": ("RUN_SERVER",)}
+BOTH = ("RUN", "RUN_SERVER")
+EXEMPT = {"exempt": BOTH, "exemptserver": ("RUN_SERVER",), "noverw": BOTH}
 SERIES_PARAMETERS = {
     **{policy: f"pti_flush={policy}" for policy in POLICIES},
     "extra1": "pti_extra_cr3=1",
@@ -31,7 +32,7 @@ SERIES_PARAMETERS = {
     "userauto": "pti_user_global=auto",
     "trampoline": "pti_entry=trampoline",
     "hidden": "pti_entry=hidden",
-    **{word: "pti_exempt=on" for word in ("isolated", *EXEMPT)},
+    **{word: "pti_exempt=on" for word in ("isolated", "paused", *EXEMPT)},
 }
 PARAMETERS = {"nopcid": "nopcid", **SERIES_PARAMETERS}
 
@@ -88,8 +89,10 @@ def prelude(setup: str) -> str:
     lines += [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
     # A process has to earn its promotion, and then to meet a timer tick.
     lines += ["export WARM_UP='--warmup 30'"] if "userauto" in words(setup) else []
+    lines += ["exec 9>/sys/kernel/debug/x86/pti/pause"] if "paused" in words(setup) else []
+    run = "ptictl exempt --no-verw --" if "noverw" in words(setup) else "ptictl exempt --"
     names = [name for word in words(setup) for name in EXEMPT.get(word, ())]
-    return "\n".join([*lines, *(f"export {name}='ptictl exempt --'" for name in names)])
+    return "\n".join([*lines, *(f"export {name}='{run}'" for name in names)])
 
 
 def stock_has(setup: str) -> bool:

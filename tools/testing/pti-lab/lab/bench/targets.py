@@ -68,6 +68,7 @@ OPTIONS = [
     Target("on+hidden", "getppid", 1.05),
     Target("on+exempt", "getppid", 0.10),
     Target("on+isolated", "getppid", 1.02),
+    Target("on+paused", "getppid", 0.05),
 ]
 ANY_OTHER = 1.02
 ANY_OTHER_SETUPS = ["on", "on+isolated"]

@@ -44,3 +44,9 @@ class Guests(unittest.TestCase):
         for workload, extra in (("flush64", 3), ("flush1+256", 5)):
             stock, series = (data.events(each, workload) for each in ("stock+off", "off"))
             self.assertLessEqual(round(series["instruction"] - stock["instruction"]), 2 * extra)
+
+    def test_redis_without_verw_beats_pti_off(self):
+        needs = [("stock+off", "redis"), ("on+noverw", "redis")]
+        data = guests.measure({need: suites.SUITES["redis"] for need in needs}, LOGS / "no-verw")
+        stock, series = (data.cycles(*need) for need in needs)
+        self.assertLessEqual(series, 0.95 * stock)

@@ -29,6 +29,10 @@ $(OUTPUT)/%_test: %_test.c $(OUTPUT)/lib64.o
 	$(call msg,CC,,$@)
 	$(Q)$(LINK.c) -no-pie -fno-pie $^ $(LDLIBS) -o $@
 
+$(OUTPUT)/exempt_heir_%_test: exempt_heir_%_test.c $(OUTPUT)/lib64.o exempt_%_test.c
+	$(call msg,CC,,$@)
+	$(Q)$(LINK.c) -no-pie -fno-pie $< $(OUTPUT)/lib64.o $(LDLIBS) -o $@
+
 ifeq ($(CAN_BUILD_I386),1)
 $(OUTPUT)/%_test_32: %_test_32.c $(OUTPUT)/lib32.o %_test.c
 	$(call msg,CC,,$@)

@@ -180,15 +180,18 @@ static bool counts_after_exec(bool exempt)
 {
 	int fd = open_event(0);
 	struct target target = start_target(exempt);
-	uint64_t faults = 0;
+	uint64_t before, after;
 
+	if (read(fd, &before, sizeof(before)) <= 0)
+		return false;
 	ask(&target);
-	return read(fd, &faults, sizeof(faults)) > 0 && faults;
+	return read(fd, &after, sizeof(after)) > 0 && after > before;
 }
 
 TEST(exec_ends_the_users_perf_events)
 {
-	EXPECT_TRUE(counts_after_exec(true)) TH_LOG("root's events must stay");
+	EXPECT_NE(targets_inherit, counts_after_exec(true))
+		TH_LOG("root's events stay until an exec without root");
 
 	become_nobody(true);
 	set_rawio(true);

@@ -4,18 +4,14 @@
  * a role that reports through its exit status.
  */
 #include <err.h>
-#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/ptrace.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "../../kselftest_harness.h"
 #include "lib/exempt.h"
-#include "lib/kcore.h"
 #include "lib/system.h"
 #include "lib/tables.h"
 
@@ -37,15 +33,6 @@ static int exec_role(const char *path, const char *role)
 	execl(path, "role", role, NULL);
 	return errno;
 }
-
-/* The value of @expression in a child, or the exit status of what that execs */
-#define IN_CHILD(expression) ({		\
-	pid_t __pid = fork();		\
-					\
-	if (!__pid)			\
-		_exit(expression);	\
-	status_of(__pid);		\
-})
 
 #define IN_ROLE(role)	IN_CHILD(request_exemption(1) ?: exec_role(SELF, role))
 
@@ -78,16 +65,11 @@ static int run_new_code(void)
 	return ((int (*)(void))map_code(FAR_AWAY))() ? WRONG : state();
 }
 
-/* What the exits go by, the first word of cpu_tlbstate, rather than what arch_status says */
+/* Rather than what arch_status says */
 static int state_by_cr3(void)
 {
-	uint64_t cr3;
-
 	pin_to_cpu(0);
-	if (!kernel_read(per_cpu_address(kernel_symbol("cpu_tlbstate"), sched_getcpu()), &cr3,
-			 sizeof(cr3)))
-		return WRONG;
-	return cr3 & PAGE_SIZE ? ISOLATED : EXEMPT;
+	return exits_write_cr3() ? ISOLATED : EXEMPT;
 }
 
 #define VERSIONS	1000
@@ -153,19 +135,6 @@ static int play(const char *role)
 	if (!strcmp(role, "rewrite"))
 		return rewrite_code();
 	return state();
-}
-
-/* A file with @mode that holds this program, or else no program */
-static const char *make_file(mode_t mode, bool program)
-{
-	int from = open(SELF, O_RDONLY), fd = memfd_create("exempt_test", 0);
-	char *path;
-
-	while (program && sendfile(fd, from, NULL, 1 << 20) > 0)
-		;
-	if (fchmod(fd, mode) || asprintf(&path, "/proc/self/fd/%d", fd) < 0)
-		err(1, "cannot make a file");
-	return path;
 }
 
 TEST(applies_to_the_next_exec)
@@ -290,12 +259,10 @@ TEST(tracer_needs_the_capability)
 
 TEST(grant_is_logged)
 {
-	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK), found = 0;
-	char record[1024], line[512];
-	ssize_t len;
+	int log = open_log();
+	char line[512];
 	pid_t pid;
 
-	ASSERT_LE(0, lseek(log, 0, SEEK_END));
 	pid = fork();
 	if (!pid)
 		_exit(request_exemption(1) ?: exec_role(SELF, "plain"));
@@ -304,9 +271,7 @@ TEST(grant_is_logged)
 	snprintf(line, sizeof(line),
 		 ";x86/pti: process %d of user 0 is exempt from isolation: \"%s\"\n", pid,
 		 realpath(SELF, NULL));
-	while ((len = read(log, record, sizeof(record))) > 0)
-		found += !!memmem(record, len, line, strlen(line));
-	EXPECT_EQ(1, found);
+	EXPECT_EQ(1, count_logged(log, line));
 }
 
 /* Only a reboot undoes this, so it is the last, and has to be asked for. */

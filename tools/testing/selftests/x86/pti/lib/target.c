@@ -12,6 +12,8 @@
 #include "exempt.h"
 #include "target.h"
 
+bool targets_inherit;
+
 void become_nobody(bool keep)
 {
 	if (prctl(PR_SET_KEEPCAPS, keep) || setgid(NOBODY) || setuid(NOBODY) ||
@@ -37,6 +39,11 @@ void serve_if_target(char **argv, int (*action)(void))
 {
 	char byte = 0;
 
+	if (*argv && !strcmp(*argv, "ancestor")) {
+		become_nobody(false);
+		execl("/proc/self/exe", "target", NULL);
+		err(1, "cannot start the heir");
+	}
 	if (!*argv || strcmp(*argv, "target"))
 		return;
 
@@ -59,6 +66,7 @@ static int answer_of(const struct target *target)
 
 struct target start_target(bool exempt)
 {
+	bool heir = exempt && targets_inherit;
 	struct target target;
 	int to[2], from[2];
 
@@ -68,8 +76,8 @@ struct target start_target(bool exempt)
 	if (!target.pid) {
 		dup2(to[0], STDIN_FILENO);
 		dup2(from[1], STDOUT_FILENO);
-		if (!request_exemption(exempt))
-			execl("/proc/self/exe", "target", NULL);
+		if (!request_exemption(heir ? ARCH_PTI_EXEMPT | ARCH_PTI_INHERIT : exempt))
+			execl("/proc/self/exe", heir ? "ancestor" : "target", NULL);
 		err(1, "cannot start the target");
 	}
 	close(from[1]);

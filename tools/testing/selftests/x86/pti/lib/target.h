@@ -17,6 +17,9 @@ struct target {
 /* No capability stays in effect. With @keep, set_rawio() can bring that one back. */
 void become_nobody(bool keep);
 
+/* Whether an exempt target has inherited that, through an exec as NOBODY */
+extern bool targets_inherit;
+
 /* These exit if the target dies. ask() gives the errno that its @action ends with, or 0. */
 struct target start_target(bool exempt);
 int ask(const struct target *target);
