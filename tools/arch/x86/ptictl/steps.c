@@ -65,7 +65,8 @@ static struct step exemption(const struct costs *c)
 	return (struct step){
 		.id = "exempt", .parameter = "pti_exempt=on", .needs_series = true,
 		.how = format("Boot with it, and start the service with ptictl exempt --inherit. "
-			      "The saving is for all the programs that were watched.%s", neighbours),
+			      "The saving is for all the programs that were watched.%s",
+			      neighbours),
 		.gives_up = "On a CPU with Meltdown an exempt program can read all memory, so it "
 			    "must be trusted as root is.",
 		.saves = c->exemption,

@@ -240,7 +240,7 @@ static uint64_t swapgs_before_sysret(void)
 	uint64_t tail = alias_symbol("pti_sysret_tail");
 	char code[STUB_SIZE], *swapgs;
 
-	if (!strcmp(arch_status(getpid(), "PTI_no_verw"), "yes"))
+	if (!strcmp(status_field(getpid(), "PTI_no_verw"), "yes"))
 		tail = address_of("pti_no_verw_sysret");
 	if (!tail)
 		return address_of("entry_SYSRETQ_unsafe_stack");

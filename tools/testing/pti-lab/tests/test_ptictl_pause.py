@@ -20,7 +20,7 @@ class Pause(guests.Guest):
         "quiet": "dmesg -n 1",
         "calls": f"{COMPARE} --json -- {CALLS} 2>/dev/null",
         "turns": f"{COMPARE} -- sh -c 'cat {PAUSED} >&2'",
-        "heir": f"ptictl exempt --inherit -- {COMPARE} -- grep -q ^PTI_e.*no /proc/self/arch_status",
+        "heir": f"ptictl exempt --inherit -- {COMPARE} -- grep -q ^PTI_e.*no /proc/self/arch_s*",
         **{signal: SIGNAL.format(signal) for signal in ("KILL", "TERM", "TSTP")},
         "fails": f"{COMPARE} -- false",
         "word": "ptictl compare --pti on,of -- true",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The tables of what pti_exempt=on gains an exempt process, and costs the others, and of a pause."""
+"""The tables of what pti_exempt=on gains and costs, and of what a pause leaves."""
 
 from . import setups
 from .data import Data, needs, with_stock

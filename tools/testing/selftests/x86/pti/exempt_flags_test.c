@@ -25,7 +25,7 @@
 
 static int flag_if(const char *key, int flag)
 {
-	return strcmp(arch_status(syscall(SYS_gettid), key), "yes") ? 0 : flag;
+	return strcmp(status_field(syscall(SYS_gettid), key), "yes") ? 0 : flag;
 }
 
 static int state(void)

@@ -22,7 +22,7 @@ int request_exemption(unsigned long flags)
 	return syscall(SYS_arch_prctl, ARCH_SET_PTI_EXEMPT, flags) ? errno : 0;
 }
 
-const char *arch_status(int tid, const char *key)
+const char *status_field(int tid, const char *key)
 {
 	char path[64], *text;
 
@@ -33,7 +33,7 @@ const char *arch_status(int tid, const char *key)
 
 const char *exemption_of(int tid)
 {
-	return arch_status(tid, "PTI_exempt");
+	return status_field(tid, "PTI_exempt");
 }
 
 bool is_exempt(void)

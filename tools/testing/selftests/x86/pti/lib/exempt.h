@@ -25,7 +25,7 @@
 int request_exemption(unsigned long flags);
 
 /* What a task's arch_status says of @key: "yes", "no", or "" for nothing */
-const char *arch_status(int tid, const char *key);
+const char *status_field(int tid, const char *key);
 const char *exemption_of(int tid);
 bool is_exempt(void);
 
