@@ -9,5 +9,5 @@
 . = ASSERT(pti_sysenter_stub_template_size <= PTI_CELL_SIZE, "pti_sysenter_stub is too big");
 . = ASSERT(pti_compat_syscall_stub_template_size <= PTI_CELL_SIZE,
 	   "pti_compat_syscall_stub is too big");
-. = ASSERT(pti_repeat_nmi_stub_template_size <= PTI_CELL_SIZE, "pti_repeat_nmi_stub is too big");
+. = ASSERT(pti_ist_stub_template_size <= PTI_CELL_SIZE, "pti_ist_stub is too big");
 . = ASSERT(pti_tails_template_size <= PTI_TAILS_END - PTI_TAILS, "pti_tails is too big");

@@ -121,8 +121,9 @@
  * come. If it was the user's there may be no such exit, so flush here. No range
  * is queued then: an exit takes it before it loads the user's.
  */
-.macro PARANOID_RESTORE_CR3 scratch_reg:req save_reg:req
-	ALTERNATIVE "jmp .Lend_\@", "PTI_TEST_USER_PGD \save_reg", X86_FEATURE_PTI
+.macro PARANOID_RESTORE_CR3 scratch_reg:req save_reg:req unless:req instead:req
+	ALTERNATIVE_2 "jmp .Lend_\@", "PTI_TEST_USER_PGD \save_reg", X86_FEATURE_PTI, \
+		      "jmp \instead", \unless
 	jnc	.Lend_\@
 	ALTERNATIVE "jmp .Lwrite_\@", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID
 	jnc	.Lwrite_\@
@@ -130,4 +131,5 @@
 .Lwrite_\@:
 	movq	\save_reg, %cr3
 .Lend_\@:
+.L\instead\()_done:
 .endm

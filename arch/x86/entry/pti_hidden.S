@@ -12,6 +12,9 @@
  *
  *   Invariant: a tail is right if at any point the user CR3 is loaded under it.
  *   All other kernel code, the stubs too, is right if the kernel CR3 is.
+ *
+ *   Invariant: while the user CR3 is loaded, RIP and RSP tell nothing of where the
+ *   kernel is. Nor does RAX in a tail. Those are what such an event leaves behind.
  */
 #include <linux/linkage.h>
 
@@ -24,10 +27,7 @@
 
 .section .entry.text, "ax"
 
-/*
- * CS does not tell which CR3 is loaded: NMIs interrupt the tails, and IRET faults.
- * There is only one push. On the NMI stack, a second would hit "NMI executing".
- */
+/* CS does not tell which CR3 is loaded, for an IRET to user mode can fault. */
 .macro LEAVE_USER_CR3
 	pushq	%rax
 	SAVE_AND_SWITCH_TO_KERNEL_CR3 scratch_reg=%rax save_reg=%rax
@@ -46,6 +46,16 @@ PTI_STUB_END \name
 VECTOR_STUB pti_vector_stub, frame=0
 VECTOR_STUB pti_error_code_stub, frame=8
 
+/*
+ * The CR3 write changes the page under an IST stack, so nothing can be kept there.
+ * RSP is known without that, and pti_hidden_entry.S works it out again.
+ */
+SYM_CODE_START(pti_ist_stub)
+	UNWIND_HINT_ENTRY
+	ENDBR
+	SAVE_AND_SWITCH_TO_KERNEL_CR3 scratch_reg=%rsp save_reg=%rsp
+PTI_STUB_END pti_ist_stub
+
 /* KVM reads this address once for all CPUs, so the stub is not one for each. */
 SYM_CODE_START(pti_sysenter_stub)
 	UNWIND_HINT_ENTRY
@@ -60,30 +70,39 @@ SYM_CODE_START(pti_compat_syscall_stub)
 	SWITCH_TO_KERNEL_CR3 scratch_reg=%r8
 PTI_STUB_END pti_compat_syscall_stub
 
+.macro SET_USER_PCID reg:req
+	orq	$PTI_CR3_USER_PCID, \reg
+.endm
+
 /*
- * Where a nested NMI sends the outer one's IRET, which may be in a tail by then.
+ * The tails are one template. The labels that it refers to are local, so need no relocation.
  *
- * Invariant: a further NMI knows that it is nested, all the way to repeat_nmi. It
- * goes by DF at first, which pti_nest_nmi has set, and then by "NMI executing".
- * What it writes to the "iret" frame is harmless: repeat_nmi overwrites that.
+ * The first goes back to another that was interrupted, whose frame and RAX pti_resume
+ * has pointed RSP at. It changes no memory, so it can start over at any point.
+ *
+ * Invariant: the write flushes. The tail may have taken a flush that it has not
+ * done yet, and with the user's GSBASE there is no way to tell.
  */
-SYM_CODE_START(pti_repeat_nmi_stub)
+SYM_CODE_START(pti_resume_tail)
+.Ltails:
 	UNWIND_HINT_IRET_REGS
 	ANNOTATE_NOENDBR
-	movq	$1, 10*8(%rsp)
-	cld
-	LEAVE_USER_CR3
-PTI_STUB_END pti_repeat_nmi_stub
+	movq	%cr3, %rax
+	orq	$PTI_CR3_USER_PGD, %rax
+	ALTERNATIVE "", "SET_USER_PCID %rax", X86_FEATURE_PCID
+	movq	%rax, %cr3
+	movq	-8(%rsp), %rax
+	iretq
+SYM_CODE_END(pti_resume_tail)
 
-/* The tails are one template. The labels that it refers to are local, so need no relocation. */
-SYM_CODE_START(pti_tails)
-.Ltails:
+	.org	.Ltails + (PTI_USER_IRET - PTI_TAILS), 0xcc
+SYM_CODE_START_NOALIGN(pti_user_iret)
 	UNWIND_HINT_END_OF_STACK
 	ANNOTATE_NOENDBR
 .Luser_iret:
-	/* error_entry and exc_double_fault() know that this may fault. */
+	/* PTI_HIDDEN_ERROR_ENTRY and exc_double_fault() know that this may fault. */
 	iretq
-SYM_CODE_END(pti_tails)
+SYM_CODE_END(pti_user_iret)
 
 /* In place of entry_SYSCALL32_ignore, which never leaves the user CR3 */
 	.org	.Ltails + (PTI_SYSCALL32_IGNORE - PTI_TAILS), 0xcc
@@ -101,24 +120,27 @@ SYM_CODE_END(pti_syscall32_ignore)
 	.popsection
 
 /*
- * Start a tail that goes to user mode, with what PTI_EXIT_THROUGH has loaded.
- * As in PTI_EXIT, the branch comes before the CR3 write.
+ * Start a tail that goes to user mode, with what PTI_EXIT_THROUGH has loaded. It has a
+ * second way in, NAME_range, for when a range is queued.
  */
-.macro USER_TAIL name:req cr3:req range:req
-SYM_CODE_START(\name)
+.macro USER_TAIL name:req cr3:req range:req saved=1
+SYM_CODE_START(\name\()_range)
 	UNWIND_HINT_END_OF_STACK
-	testq	\range, \range
-	jz	.Lno_range_\@
 	PTI_COMMIT_USER_CR3 \cr3
 	PTI_FLUSH_RANGE \range, \cr3
+	.if \saved
+	popq	\range
+	.endif
 	jmp	.Lend_\@
-.Lno_range_\@:
+SYM_CODE_END(\name\()_range)
+
+SYM_CODE_START_NOALIGN(\name)
+	UNWIND_HINT_END_OF_STACK
 	PTI_COMMIT_USER_CR3 \cr3
 .Lend_\@:
 .endm
 
 USER_TAIL pti_sysret_tail, %rdi, %rax
-	popq	%rax
 	popq	%rdi
 	popq	%rsp
 	swapgs
@@ -128,7 +150,6 @@ USER_TAIL pti_sysret_tail, %rdi, %rax
 SYM_CODE_END(pti_sysret_tail)
 
 USER_TAIL pti_iret_tail, %rdi, %rax
-	popq	%rax
 	popq	%rdi
 	swapgs
 	CLEAR_CPU_BUFFERS
@@ -140,7 +161,6 @@ SYM_CODE_END(pti_iret_tail)
 
 /* native_irq_return_ldt has built the frame, and left its read-only address in RAX. */
 USER_TAIL pti_espfix_tail, %rdi, %rax
-	popq	%rax
 	popq	%rdi
 	swapgs
 	movq	%rax, %rsp
@@ -149,7 +169,7 @@ USER_TAIL pti_espfix_tail, %rdi, %rax
 	jmp	.Luser_iret
 SYM_CODE_END(pti_espfix_tail)
 
-USER_TAIL pti_sysretl_tail, %r8, %r9
+USER_TAIL pti_sysretl_tail, %r8, %r9, saved=0
 	xorl	%r8d, %r8d
 	xorl	%r9d, %r9d
 	xorl	%r10d, %r10d
@@ -158,36 +178,6 @@ USER_TAIL pti_sysretl_tail, %r8, %r9
 	sysretl
 	int3
 SYM_CODE_END(pti_sysretl_tail)
-
-.macro SET_USER_PCID reg:req
-	orq	$PTI_CR3_USER_PCID, \reg
-.endm
-
-/*
- * IRET to a tail that was interrupted. This is an IST stack, which user mode has
- * mapped, and which no event uses below RSP but for its own frames. \spare is a
- * free word there.
- *
- * Invariant: the write flushes. The tail may have taken a flush that it has not
- * done yet, and with the user's GSBASE there is no way to tell.
- */
-.macro RESUME_TAIL name:req spare:req
-SYM_CODE_START(\name)
-	UNWIND_HINT_IRET_REGS
-	ANNOTATE_NOENDBR
-	movq	%rax, \spare(%rsp)
-	movq	%cr3, %rax
-	orq	$PTI_CR3_USER_PGD, %rax
-	ALTERNATIVE "", "SET_USER_PCID %rax", X86_FEATURE_PCID
-	movq	%rax, %cr3
-	movq	\spare(%rsp), %rax
-	iretq
-SYM_CODE_END(\name)
-.endm
-
-RESUME_TAIL pti_resume_tail, spare=-8
-/* Below the "iret" frame is the "outermost" one, which a repeated NMI needs. */
-RESUME_TAIL pti_nmi_resume_tail, spare=-6*8
 
 /* This local symbol is the one that CLEAR_CPU_BUFFERS finds here. */
 	.balign	16, 0xcc

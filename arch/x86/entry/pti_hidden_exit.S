@@ -10,30 +10,39 @@ SYM_DATA_START(pti_tail_jumps)
 	.popsection
 
 /*
- * The linker cannot make a jump from a relocatable kernel to a fixed address. So
- * this one leads to the template until pti_hidden_redirect() moves it to the copy.
+ * The linker cannot make a jump from a relocatable kernel to a fixed address. So the
+ * one that follows leads to the template until pti_hidden_redirect() moves it to the copy.
  */
-.macro PTI_JUMP_TO_COPY tail:req
+.macro PTI_TO_COPY
 .Ljump_\@:
 	ANNOTATE_NOENDBR
-	jmp	\tail
 	.pushsection .init.rodata, "a"
 	.quad	.Ljump_\@
 	.popsection
 .endm
 
-/* Take the user CR3 value and the queued range, if any, and leave both to \tail. */
-.macro PTI_EXIT_THROUGH tail:req cr3:req range:req
+/*
+ * Take the user CR3 value and the queued range, if any, and leave both to \tail.
+ * As in PTI_EXIT, the branch comes before the CR3 write.
+ */
+.macro PTI_EXIT_THROUGH tail:req cr3:req range:req saved=1
 	PTI_READ_USER_CR3 \cr3
-	ALTERNATIVE_2 "", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID, \
+	PTI_TO_COPY
+	ALTERNATIVE_2 "jmp \tail", "PTI_CLAIM_USER_FLUSH", X86_FEATURE_PCID, \
 		      "PTI_COUNT_EXIT", X86_FEATURE_PTI_PROMOTE
+	cmpq	$0, THIS_CPU_user_range
+	PTI_TO_COPY
+	je	\tail
+	.if \saved
+	pushq	\range
+	.endif
 	PTI_TAKE_RANGE \range
-	PTI_JUMP_TO_COPY \tail
+	PTI_TO_COPY
+	jmp	\tail\()_range
 .endm
 
 SYM_CODE_START_LOCAL(pti_exit_sysret)
 	UNWIND_HINT_END_OF_STACK
-	pushq	%rax
 	PTI_EXIT_THROUGH pti_sysret_tail, %rdi, %rax
 SYM_CODE_END(pti_exit_sysret)
 
@@ -44,7 +53,6 @@ SYM_CODE_START_LOCAL(pti_exit_iret)
 	testb	$4, 8+SS-RIP(%rsp)
 	jnz	.Lpti_ldt_stack
 #endif
-	pushq	%rax
 	PTI_EXIT_THROUGH pti_iret_tail, %rdi, %rax
 
 #ifdef CONFIG_X86_ESPFIX64
@@ -60,7 +68,6 @@ SYM_CODE_END(pti_exit_iret)
 #ifdef CONFIG_X86_ESPFIX64
 SYM_CODE_START_LOCAL(pti_exit_espfix)
 	UNWIND_HINT_END_OF_STACK
-	pushq	%rax
 	PTI_EXIT_THROUGH pti_espfix_tail, %rdi, %rax
 SYM_CODE_END(pti_exit_espfix)
 #endif
@@ -69,40 +76,60 @@ SYM_CODE_END(pti_exit_espfix)
 SYM_CODE_START(pti_exit_sysretl)
 	UNWIND_HINT_END_OF_STACK
 	ANNOTATE_NOENDBR
-	PTI_EXIT_THROUGH pti_sysretl_tail, %r8, %r9
+	PTI_EXIT_THROUGH pti_sysretl_tail, %r8, %r9, saved=0
 SYM_CODE_END(pti_exit_sysretl)
 #endif
 
 /*
- * In place of an IRET to kernel mode: go back to a tail on the user CR3, and to
- * anything else on the kernel's. A nested NMI can change the frame after the test,
- * but only to pti_repeat_nmi_stub, which takes either.
+ * At the end of a paranoid entry, with RSP at its pt_regs. The IRET to come is on the kernel
+ * CR3 and from a stack that user mode lacks, so it cannot lead to a tail. Have it lead to
+ * pti_resume instead, and keep the tail's frame and RAX at the bottom of the entry stack.
+ *
+ * Invariant: one such frame is enough. No tail runs until it is used, but the one that
+ * uses it, and that starts over.
+ *
+ * An NMI returns by the frame at \rip, which a nested one can change. The outer one then
+ * repeats and comes here again, so CMPXCHG leaves that change alone.
  */
-.macro PTI_RESUME name:req tail:req
+.macro PTI_PARANOID_EXIT name:req rip:req
 SYM_CODE_START_LOCAL(\name)
-	UNWIND_HINT_IRET_REGS
-	cmpq	$PTI_TAILS, (%rsp)
-	jb	.Lelsewhere_\@
-	cmpq	$PTI_TAILS_END, (%rsp)
-	jae	.Lelsewhere_\@
-	PTI_JUMP_TO_COPY \tail
-.Lelsewhere_\@:
-	iretq
+	UNWIND_HINT_REGS
+	movq	RIP(%rsp), %rax
+	leaq	-PTI_TAILS(%rax), %rdx
+	cmpq	$PTI_TAILS_END - PTI_TAILS, %rdx
+	jae	.L\name\()_done
+	cmpq	$PTI_USER_IRET - PTI_TAILS, %rdx
+	jb	.Lkept_\@
+
+	movq	PER_CPU_VAR(cpu_tss_rw + TSS_sp0), %rdi
+	movq	RAX(%rsp), %rdx
+	movq	%rdx, -PAGE_SIZE(%rdi)
+	.irp word, RIP, CS, EFLAGS, RSP, SS
+	movq	\word(%rsp), %rdx
+	movq	%rdx, -PAGE_SIZE + 8 - RIP + \word(%rdi)
+	.endr
+.Lkept_\@:
+	leaq	pti_resume(%rip), %rdx
+	cmpxchgq %rdx, \rip(%rsp)
+	jmp	.L\name\()_done
 SYM_CODE_END(\name)
 .endm
 
-PTI_RESUME pti_resume, pti_resume_tail
-PTI_RESUME pti_nmi_resume, pti_nmi_resume_tail
+PTI_PARANOID_EXIT pti_exit_paranoid, rip=RIP
+PTI_PARANOID_EXIT pti_exit_nmi, rip=FRAME_SIZE
 
-/* The end of nested_nmi: have the outer NMI return to pti_repeat_nmi_stub, with DF set. */
-SYM_CODE_START_LOCAL(pti_nest_nmi)
-	pushq	$PTI_REPEAT_NMI_STUB
-	orq	$X86_EFLAGS_DF, EFLAGS-RIP(%rsp)
-	jmp	.Lnested_nmi_done
-SYM_CODE_END(pti_nest_nmi)
+/* GSBASE and RSP are the tail's. */
+SYM_CODE_START_LOCAL(pti_resume)
+	UNWIND_HINT_END_OF_STACK
+	ANNOTATE_NOENDBR
+	PTI_PERCPU_BASE_TO_RSP
+	movq	cpu_tss_rw + TSS_sp0(%rsp), %rsp
+	subq	$PAGE_SIZE - 8, %rsp
+	PTI_TO_COPY
+	jmp	pti_resume_tail
+SYM_CODE_END(pti_resume)
 
 	.pushsection .init.rodata, "a"
 	.quad	0
 SYM_DATA_END(pti_tail_jumps)
-SYM_DATA(pti_repeat_nmi, .quad repeat_nmi)
 	.popsection

@@ -80,6 +80,9 @@ void pti_alias_copy(unsigned long addr, const struct pti_template *template);
 void pti_alias_stub(unsigned long addr, const struct pti_template *template, const void *target);
 void pti_alias_publish(void);
 
+/* Return @memory, or panic if it is NULL. */
+void *pti_must_have(void *memory);
+
 /* The direct map's address for one of the text or the data, or NULL if that is not in use */
 void *pti_alias_backing(unsigned long addr);
 

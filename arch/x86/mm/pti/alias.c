@@ -10,12 +10,14 @@
 #include <linux/gfp.h>
 #include <linux/init.h>
 #include <linux/kallsyms.h>
+#include <linux/kcore.h>
 #include <linux/mm.h>
 #include <linux/set_memory.h>
 #include <linux/slab.h>
 #include <linux/text_alias.h>
 
 #include <asm/cpu_entry_area.h>
+#include <asm/ibt.h>
 #include <asm/pti_alias.h>
 #include <asm/text-patching.h>
 
@@ -54,7 +56,7 @@ static struct cell *cell_at(unsigned long addr)
 }
 
 /* The alternatives are in place by now, so there is no way back to the direct entry. */
-static void * __init must_have(void *memory)
+void * __init pti_must_have(void *memory)
 {
 	if (!memory)
 		panic("x86/pti: no memory for the entry stubs");
@@ -65,7 +67,7 @@ static void __init allocate(struct part *part, unsigned long start, unsigned lon
 {
 	unsigned long size = PAGE_ALIGN(end) - (start & PAGE_MASK);
 
-	part->backing = memset(must_have(alloc_pages_exact(size, GFP_KERNEL)), fill, size);
+	part->backing = memset(pti_must_have(alloc_pages_exact(size, GFP_KERNEL)), fill, size);
 	part->start = start & PAGE_MASK;
 	part->size = size;
 }
@@ -73,8 +75,8 @@ static void __init allocate(struct part *part, unsigned long start, unsigned lon
 void __init pti_alias_begin(unsigned long text_start, unsigned long text_end,
 			    unsigned long data_size)
 {
-	cells = must_have(kcalloc((PAGE_ALIGN(text_end) - text_start) / PTI_CELL_SIZE,
-				  sizeof(*cells), GFP_KERNEL));
+	cells = pti_must_have(kcalloc((PAGE_ALIGN(text_end) - text_start) / PTI_CELL_SIZE,
+				      sizeof(*cells), GFP_KERNEL));
 	allocate(&text, text_start, text_end, INT3_INSN_OPCODE);
 	allocate(&hops, pti_hop_of(text_start), pti_hop_of(text_end), INT3_INSN_OPCODE);
 	allocate(&data, PTI_ALIAS_DATA, PTI_ALIAS_DATA + data_size, 0);
@@ -112,10 +114,13 @@ static void __init put_jump(const struct part *part, unsigned long from, const v
 	       JMP32_INSN_SIZE);
 }
 
-/* Make the cell at @addr a copy of @template that goes on to @target. */
+/* Make the cell at @addr a copy of @template that goes on to @target, an entry point. */
 void __init pti_alias_stub(unsigned long addr, const struct pti_template *template,
 			   const void *target)
 {
+	/* The stub has had its own. */
+	target += ENDBR_INSN_SIZE;
+
 	pti_alias_copy(addr, template);
 	put_jump(&text, addr + template->jump, (void *)pti_hop_of(addr));
 	put_jump(&hops, pti_hop_of(addr), target);
@@ -140,12 +145,22 @@ static void __init map(const struct part *part, pgprot_t prot)
 		WARN_ON(set_memory_ro((unsigned long)part->backing, part->size / PAGE_SIZE));
 }
 
+/* A decoder of branch traces reads the code from there. */
+static void __init add_to_kcore(void)
+{
+	static struct kcore_list hops_entry, text_entry;
+
+	kclist_add(&hops_entry, (void *)hops.start, hops.size, KCORE_USER);
+	kclist_add(&text_entry, (void *)text.start, text.size, KCORE_USER);
+}
+
 /* The code is complete before it is mapped, so no CPU can have fetched an older one. */
 void __init pti_alias_publish(void)
 {
 	map(&data, PAGE_KERNEL);
 	map(&hops, PAGE_KERNEL_ROX);
 	map(&text, PAGE_KERNEL_ROX);
+	add_to_kcore();
 }
 
 /* At a hop, all is as it will be at the first instruction of its target. */

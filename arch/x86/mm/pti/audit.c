@@ -119,8 +119,12 @@ static const char *check(const struct pti_region *region, unsigned long addr,
 		return "unexpected";
 	if (t->user.global && !t->kernel.global)
 		return "Global only in the user page tables";
-	if (!t->kernel.present || t->kernel.phys != t->user.phys)
+	if (region->kind == PTI_REGION_IST_LANDINGS) {
+		if (t->kernel.phys == t->user.phys)
+			return "the kernel runs on it";
+	} else if (!t->kernel.present || t->kernel.phys != t->user.phys) {
 		return "the kernel's page tables have another frame";
+	}
 
 	if (region->kind == PTI_REGION_PROCESS)
 		return check_process_page(t);

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What the audit asks besides of a hidden entry: that no region is in the kernel
- * image or the direct map, and that its code and descriptors do not point there.
+ * image or the direct map, and that nothing in one points there.
  *
- * Stacks hold kernel addresses, and are not looked at. Nor is what user mode
- * chooses: its RSP in the TSS, its TLS descriptors and its I/O bitmap.
+ * What user mode chooses can look like anything, and is left out: its registers,
+ * its TLS descriptors and its I/O bitmap. So a page that gets its registers must be
+ * zero but for their places. The kernel cannot run on a stack and leave it so.
  */
 #include <linux/minmax.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
 
 #include <asm/desc.h>
 #include <asm/insn.h>
+#include <asm/pti_hidden.h>
 
 #include "audit.h"
 
@@ -118,10 +122,58 @@ static bool content_gives_away(const struct pti_region *region)
 	}
 }
 
+/* Whether each @stride words of the page at @start are zero but for the @first and the @last */
+static bool has_only(const void *start, unsigned int stride, unsigned int first, unsigned int last)
+{
+	const u64 *words;
+
+	for (words = start; (void *)words < start + PAGE_SIZE; words += stride) {
+		if (memchr_inv(words + first, 0, (stride - first - last) * sizeof(*words)))
+			return false;
+	}
+	return true;
+}
+
+#define PAGE_WORDS	(PAGE_SIZE / sizeof(u64))
+#define CELL_WORDS	(PTI_CELL_SIZE / sizeof(u64))
+/* Those of the CPU's frame, with an error code or RAX */
+#define FRAME_WORDS	6
+
+static bool has_only_registers(const struct pti_region *region, unsigned long addr)
+{
+	switch (region->kind) {
+	case PTI_REGION_ENTRY_STACK:
+		return has_only((void *)addr, PAGE_WORDS, PTI_RESUME_WORDS, PTI_ENTRY_STACK_WORDS);
+	case PTI_REGION_IST_LANDINGS:
+		return has_only(region->backing, PAGE_WORDS, 0, FRAME_WORDS);
+	case PTI_REGION_SYSCALL_SLOTS:
+		return has_only((void *)addr, CELL_WORDS, 1, 0);
+	case PTI_REGION_ESPFIX:
+		return has_only((void *)addr, CELL_WORDS, FRAME_WORDS, 0);
+	case PTI_REGION_IST_STACKS:
+	case PTI_REGION_BTS:
+	case PTI_REGION_PEBS:
+		return false;
+	default:
+		return true;
+	}
+}
+
 /* How @region tells where the kernel is, or NULL. It must have passed the walk. */
 const char *pti_check_hidden(const struct pti_region *region)
 {
+	/* The espfix pages repeat from there on. */
+	bool espfix = region->kind == PTI_REGION_ESPFIX;
+	unsigned long addr, end = espfix ? region->start + SZ_64K : region->end;
+
 	if (gives_away(region->start))
 		return "its address tells where the kernel is";
-	return content_gives_away(region) ? "it points into the kernel" : NULL;
+	if (content_gives_away(region))
+		return "it points into the kernel";
+
+	for (addr = region->start; addr < end; addr += PAGE_SIZE) {
+		if (pti_region_frame(region, addr) && !has_only_registers(region, addr))
+			return "it gets more than user mode's registers";
+	}
+	return NULL;
 }

@@ -38,6 +38,7 @@ const struct pti_region_rules pti_region_rules[PTI_NR_REGION_KINDS] = {
 	[PTI_REGION_ENTRY_STACK] = { "entry_stack",	RW, PTI_GLOBAL_ENTRY },
 	[PTI_REGION_TSS]	 = { "tss",		R,  PTI_GLOBAL_ENTRY },
 	[PTI_REGION_IST_STACKS]	 = { "ist_stacks",	RW, PTI_GLOBAL_ENTRY },
+	[PTI_REGION_IST_LANDINGS] = { "ist_landings",	RW, NEVER },
 	[PTI_REGION_DEBUG_STORE] = { "debug_store",	RW, PTI_GLOBAL_ENTRY },
 	[PTI_REGION_BTS]	 = { "bts_buffer",	RW, PTI_GLOBAL_ENTRY, .optional = true },
 	[PTI_REGION_PEBS]	 = { "pebs_buffer",	RW, PTI_GLOBAL_ENTRY, .optional = true },
@@ -89,6 +90,21 @@ static void add_ist_stacks(struct region_list *list, unsigned int cpu)
 		add_alias(list, PTI_REGION_IST_STACKS, alias->VC_stack, stacks->VC_stack);
 		add_alias(list, PTI_REGION_IST_STACKS, alias->VC2_stack, stacks->VC2_stack);
 	}
+}
+
+/* With a hidden entry, they stand in for the top page of each IST stack. */
+static void add_ist_landings(struct region_list *list, unsigned int cpu)
+{
+	struct cea_exception_stacks *alias = &get_cpu_entry_area(cpu)->estacks;
+	const unsigned long tops[] = {
+		CEA_ESTACK_TOP(alias, DF), CEA_ESTACK_TOP(alias, NMI), CEA_ESTACK_TOP(alias, DB),
+		CEA_ESTACK_TOP(alias, MCE),
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(tops); i++)
+		add(list, PTI_REGION_IST_LANDINGS, tops[i] - PAGE_SIZE, PAGE_SIZE,
+		    (void *)tops[i] - PAGE_SIZE + PTI_LANDING_OFFSET);
 }
 
 /* The CPU writes to these in user mode too. perf maps the buffers while it uses them. */
@@ -144,8 +160,12 @@ static void add_per_cpu(struct region_list *list, unsigned int cpu)
 	add_alias(list, PTI_REGION_ENTRY_STACK, cea->entry_stack_page,
 		  per_cpu_ptr(&entry_stack_storage, cpu));
 	add_alias(list, PTI_REGION_TSS, cea->tss, tss);
-	add_ist_stacks(list, cpu);
-	add_debug_store(list, cpu);
+	if (pti_hidden()) {
+		add_ist_landings(list, cpu);
+	} else {
+		add_ist_stacks(list, cpu);
+		add_debug_store(list, cpu);
+	}
 	add_espfix(list, cpu);
 
 	/* SYSCALL has no stack, and saves RSP in the TSS at its per-CPU address. */
@@ -201,7 +221,8 @@ static void add_all(struct region_list *list, struct mm_struct *mm)
 		add_kernel_image(list);
 	if (pti_trampoline())
 		add_alias_area(list);
-	add(list, PTI_REGION_IDT, CPU_ENTRY_AREA_RO_IDT, PAGE_SIZE, idt_table);
+	add(list, PTI_REGION_IDT, CPU_ENTRY_AREA_RO_IDT, PAGE_SIZE,
+	    pti_hidden() ? pti_hidden_idt : idt_table);
 #ifdef CONFIG_X86_VSYSCALL_EMULATION
 	add(list, PTI_REGION_VSYSCALL, VSYSCALL_ADDR, PAGE_SIZE, &__vsyscall_page);
 #endif
@@ -248,6 +269,8 @@ phys_addr_t pti_region_frame(const struct pti_region *region, unsigned long addr
 
 	if (region->kind == PTI_REGION_ESPFIX)
 		return espfix_frame(addr);
+	if (region->kind == PTI_REGION_IST_LANDINGS)
+		return slow_virt_to_phys((void *)backing);
 	if (region->kind == PTI_REGION_BTS || region->kind == PTI_REGION_PEBS)
 		backing = READ_ONCE(*(void * const *)backing);
 	if (!backing)

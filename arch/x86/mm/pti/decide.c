@@ -208,6 +208,18 @@ void __init pti_decide_settings(void)
 		pti_value_name(PTI_SETTING_EXEMPT));
 }
 
+/* The buffers of PEBS and BTS must be mapped for user mode, and get the kernel's addresses. */
+static void __init apply_hidden_entry(void)
+{
+	setup_force_cpu_cap(X86_FEATURE_PTI_HIDDEN);
+	if (boot_cpu_has(X86_FEATURE_DTES64))
+		pr_info("pti_entry=hidden turns PEBS and BTS off\n");
+	setup_clear_cpu_cap(X86_FEATURE_DTES64);
+	/* Or KVM would offer PEBS to its guests, and then refuse it. */
+	setup_clear_cpu_cap(X86_FEATURE_PEBS);
+	setup_clear_cpu_cap(X86_FEATURE_BTS);
+}
+
 void __init pti_apply_settings(void)
 {
 	pti_select_policy(pti_value(PTI_SETTING_FLUSH));
@@ -218,7 +230,7 @@ void __init pti_apply_settings(void)
 	if (pti_value(PTI_SETTING_ENTRY) != PTI_ENTRY_DIRECT)
 		setup_force_cpu_cap(X86_FEATURE_PTI_TRAMPOLINE);
 	if (pti_value(PTI_SETTING_ENTRY) == PTI_ENTRY_HIDDEN)
-		setup_force_cpu_cap(X86_FEATURE_PTI_HIDDEN);
+		apply_hidden_entry();
 	if (pti_value(PTI_SETTING_EXEMPT))
 		setup_force_cpu_cap(X86_FEATURE_PTI_EXEMPT);
 	if (pti_value(PTI_SETTING_EXTRA_CR3))

@@ -9,11 +9,7 @@
 
 static_assert(PTI_SYSCALL_STUBS + CONFIG_NR_CPUS * PTI_CELL_SIZE <= PTI_ALIAS_DATA);
 
-/*
- * Call as soon as alternatives are applied, to the templates too, and before
- * restart_nmi(). A nested NMI needs its stub from the alternatives on, but until
- * then no handler runs that could let one nest. Only CONFIG_DEBUG_ENTRY does.
- */
+/* Call as soon as alternatives are applied, to the templates too. */
 void __init pti_entry_install(void)
 {
 	unsigned int cpu;

@@ -4,13 +4,9 @@
  * flushes must still reach user mode, the kernel and the guest.
  */
 #include <err.h>
-#include <fcntl.h>
-#include <linux/kvm.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
 
-#include "lib/access.h"
+#include "kvm.h"
 #include "lib/policy.h"
 
 #define ROUNDS	50
@@ -21,25 +17,6 @@ static const unsigned char program[] = {
 	0xf4,				/*    hlt */
 	0xeb, 0xf9,			/*    jmp 1b */
 };
-
-static int create_cpu(char *memory)
-{
-	struct kvm_userspace_memory_region region = {
-		.memory_size = 2 * PAGE_SIZE, .userspace_addr = (uintptr_t)memory,
-	};
-	struct kvm_regs regs = { .rflags = 2 };
-	struct kvm_sregs sregs;
-	int vm, cpu;
-
-	vm = ioctl(open("/dev/kvm", O_RDWR), KVM_CREATE_VM, 0);
-	must(vm >= 0 && !ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region), "a VM");
-	cpu = ioctl(vm, KVM_CREATE_VCPU, 0);
-	must(cpu >= 0 && !ioctl(cpu, KVM_GET_SREGS, &sregs), "a vCPU");
-	sregs.cs.base = 0;
-	sregs.cs.selector = 0;
-	must(!ioctl(cpu, KVM_SET_SREGS, &sregs) && !ioctl(cpu, KVM_SET_REGS, &regs), "registers");
-	return cpu;
-}
 
 static void expect(const char *word, unsigned long wanted)
 {
@@ -52,9 +29,9 @@ static void expect(const char *word, unsigned long wanted)
 
 int main(void)
 {
-	char *memory = mmap(NULL, 2 * PAGE_SIZE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory = guest_memory();
 	char *word = memory + PAGE_SIZE;
-	int round, cpu = create_cpu(memcpy(memory, program, sizeof(program)));
+	int round, cpu = create_cpu(memcpy(memory, program, sizeof(program)), 0);
 
 	for (round = 0; round < ROUNDS; round++) {
 		set_policy(policies[round % nr_policies]);

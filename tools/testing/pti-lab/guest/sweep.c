@@ -32,6 +32,7 @@
  */
 #define RECORDINGS	12
 #define MAX_TRIES	50
+#define ENDBR64		0xfa1e0ff3
 
 struct step {
 	uint64_t address;
@@ -209,8 +210,13 @@ static bool cross_bad_ss(const struct way *way) { return cross_stepping(way, BAD
 /* Other entries may pass the same code first, so sweep again from the fault's own. */
 static void sweep_fault(struct operation op, const char *handler)
 {
+	uint64_t start = address_of(handler);
+	uint32_t first;
+
+	/* A hop skips the ENDBR. */
+	must(kernel_read(start, &first, sizeof(first)), handler);
 	sweep(&op);
-	op.steps[0] = (struct step){ address_of(handler), LAB_PASS };
+	op.steps[0] = (struct step){ start + (first == ENDBR64 ? sizeof(first) : 0), LAB_PASS };
 	sweep(&op);
 }
 
@@ -315,7 +321,7 @@ static int count_cr3_writes(size_t start, size_t end, int *hit)
 static void print_tally(void)
 {
 	size_t alias = spans[ENTRY_TEXT].size, hops = alias + spans[ALIAS_TEXT].size, i;
-	uint64_t tails = alias_symbol("pti_tails");
+	uint64_t tails = alias_symbol("pti_resume_tail");
 	int writes, hit;
 
 	printf("report: %d of %d boundaries hit (NMI %d, machine check %d) in %u injections\n",

@@ -25,7 +25,7 @@ def boot(plan: matrix.Matrix, cell: matrix.Cell, state: Path, logs: Path) -> lis
         # There is no GRUB on the disk until this run has put it there.
         options += ["-kernel", str(IMAGE / "vmlinuz"), "-initrd", str(IMAGE / "initrd.img")]
         options += ["-append", f"{BASE_CMDLINE} root=/dev/vda2 rw"]
-    return plan.judge(cell, guest.launch(cell.machine, options, logs, cell.timeout))
+    return plan.judge(cell, guest.launch(guest.qemu(cell.machine, options), logs, cell.timeout))
 
 
 def run(logs: Path) -> int:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD, LAB, share
+from . import BUILD, LAB, bochs, share
 from .machine import (
     Machine,
     dimm_options,
@@ -94,13 +94,13 @@ def read_transcript(logs: Path) -> Transcript:
     return Transcript(console, output, status, running=True)
 
 
-def wait(qemu: subprocess.Popen[bytes], timeout: float, poll: Callable[[], bool]) -> str:
+def wait(emulator: subprocess.Popen[bytes], timeout: float, poll: Callable[[], bool]) -> str:
     """Call `poll` until the guest has "ended", is "late", or is "stopped" by its answer."""
     deadline = time.monotonic() + timeout
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            qemu.wait(POLL_SECONDS)
-        if qemu.returncode is not None:
+            emulator.wait(POLL_SECONDS)
+        if emulator.returncode is not None:
             return "ended"
         if poll():
             return "stopped"
@@ -108,20 +108,8 @@ def wait(qemu: subprocess.Popen[bytes], timeout: float, poll: Callable[[], bool]
             return "late"
 
 
-def launch(
-    machine: Machine,
-    options: list[str],
-    logs: Path,
-    timeout: float,
-    *,
-    echo: bool = False,
-    interactive: bool = False,
-    stop: Callable[[Transcript], bool] | None = None,
-) -> Transcript:
-    """Run QEMU until the guest ends, or `stop` says so. `options` say what it boots."""
-    logs.mkdir(parents=True, exist_ok=True)
-    for port in PORTS:
-        (logs / f"{port}.log").write_bytes(b"")
+def qemu(machine: Machine, options: list[str], *, interactive: bool = False) -> list[str]:
+    """The whole command line. `options` say what it boots."""
     ports = [word for port in PORTS for word in ("-serial", f"file:{port}.log")]
     if interactive:
         ports[:2] = [
@@ -130,7 +118,22 @@ def launch(
             "-serial",
             "chardev:t",
         ]
-    argv = [*qemu_command(machine), *ports, *options]
+    return [*qemu_command(machine), *ports, *options]
+
+
+def launch(
+    argv: list[str],
+    logs: Path,
+    timeout: float,
+    *,
+    echo: bool = False,
+    interactive: bool = False,
+    stop: Callable[[Transcript], bool] | None = None,
+) -> Transcript:
+    """Run the emulator until the guest ends, or `stop` says so."""
+    logs.mkdir(parents=True, exist_ok=True)
+    for port in PORTS:
+        (logs / f"{port}.log").write_bytes(b"")
     argv[0] = os.path.abspath(shutil.which(argv[0]) or argv[0])
 
     with (logs / "qemu.log").open("wb") as errors, (logs / "output.log").open("rb") as output:
@@ -147,20 +150,21 @@ def launch(
         terminal = None if interactive else subprocess.DEVNULL
         with subprocess.Popen(
             argv, cwd=logs, stdin=terminal, stdout=terminal, stderr=errors
-        ) as qemu:
+        ) as emulator:
             try:
-                how = wait(qemu, timeout, poll)
+                how = wait(emulator, timeout, poll)
             finally:
                 # Unlike SIGKILL, this lets QEMU restore the terminal.
-                qemu.terminate()
+                emulator.terminate()
         show()
 
     messages = read_log(logs / "qemu.log")
-    complaint = messages.strip().rpartition("\n")[2] or f"status {qemu.returncode}"
+    complaint = messages.strip().rpartition("\n")[2] or f"status {emulator.returncode}"
+    failed = how == "ended" and emulator.returncode and bochs.POWERED_OFF not in messages
     return dataclasses.replace(
         read_transcript(logs),
         timed_out=how == "late",
-        qemu_error=complaint if how == "ended" and qemu.returncode else "",
+        qemu_error=complaint if failed else "",
         triple_fault=has_triple_fault(messages),
         running=how == "stopped",
     )
@@ -192,12 +196,15 @@ def boot(
         archives += [share.pack(shared, folder)] if shared else []
         initramfs = write_initramfs(folder, lab_files(modules, command), archives)
         cmdline = machine.cmdline() + (" quiet" if command is None else "")
+        if machine.firmware == "bochs":
+            bochs.write_disk(folder / "disk", kernel, initramfs, cmdline)
+            argv = bochs.command(machine, folder / "disk", [f"{port}.log" for port in PORTS])
+            return launch(argv, logs, timeout, stop=stop)
         options = [
             *kernel_options(machine, kernel, initramfs, cmdline),
             *firmware_options(machine, folder),
             *(restart_options(folder, kernel, initramfs) if "restarts" in needs else []),
             *(dimm_options(machine) if "dimm" in needs else []),
         ]
-        return launch(
-            machine, options, logs, timeout, echo=echo, interactive=command is None, stop=stop
-        )
+        argv = qemu(machine, options, interactive=command is None)
+        return launch(argv, logs, timeout, echo=echo, interactive=command is None, stop=stop)

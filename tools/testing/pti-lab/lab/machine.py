@@ -21,7 +21,7 @@ ACCELS = {
     "kvm": ("-accel", "kvm"),
 }
 KERNELS = ("default", "debug", "stock", "virt")
-FIRMWARES = ("bios", "uefi", "xen")
+FIRMWARES = ("bios", "uefi", "xen", "bochs")
 # QEMU's own tarball has the BIOS. Debian ships it in packages instead.
 BIOS_FOLDERS = (BUILD / "firmware", Path("/usr/share/qemu"), Path("/usr/share/seabios"))
 OVMF = Path("/usr/share/OVMF")

@@ -19,6 +19,7 @@ USES = {words[1]: words[3:] for words in WATCHED if words[:1] == ["uses"]}
 
 NEW_USES = {
     "exits": "sysretq",
+    "idt_loads": "load_idt(&descr);",
     "cr3": "write_cr3(__pa(pgd));",
     "user_pcid": "invalidate_user_asid(asid);",
     "pti": "if (cpu_feature_enabled(X86_FEATURE_PTI))",

@@ -4,7 +4,7 @@
 from .data import Data, needs, with_stock
 from .section import Section, stock_time, table, time_and_ratio
 
-CPUS = {"skylake": "on", "westmere": "on+westmere"}
+CPUS = {"skylake": "on", "skylake, nopcid": "on+nopcid", "westmere": "on+westmere"}
 ENTRIES = {"Direct": "", "Trampoline": "+trampoline", "Hidden": "+hidden"}
 WORKLOADS = ["getppid", "getppid+256", "gtod-sysenter", "gtod-int80", "fault", "interrupt"]
 

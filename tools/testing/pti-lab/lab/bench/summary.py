@@ -16,6 +16,7 @@ ROWS = [
     ("nginx", "nginx", "on", False),
     ("redis", "redis", "on", True),
     ("redis, exempt with its clients", "redis", "on+exempt", True),
+    ("The same, exempt and without VERW", "redis", "on+noverw", True),
     ("A switch between processes", "switch+32", "on", False),
     ("Reprotect 16 pages, 256 in use", "flush16+256", "on", True),
     ("Best: reprotect 1 page, 256 in use", "flush1+256", SANDY, True),

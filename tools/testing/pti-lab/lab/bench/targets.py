@@ -65,7 +65,14 @@ OPTIONS = [
     Target("on+nopcid+userglobal", "getppid+256", 0.10),
     Target("on+nopcid+userglobal", "switch+32", 1.20),
     Target("on+trampoline", "getppid", 1.05),
-    Target("on+hidden", "getppid", 1.05),
+    Target("on+hidden", "getppid", 0.99),
+    Target("on+hidden", "fault", 1.01),
+    Target("on+hidden", "interrupt", 1.01),
+    *(
+        Target(f"on+{machine}+hidden", workload, most)
+        for machine in ("nopcid", "westmere")
+        for workload, most in (("getppid", 1.05), ("fault", 1.08), ("interrupt", 1.08))
+    ),
     Target("on+exempt", "getppid", 0.10),
     Target("on+isolated", "getppid", 1.02),
     Target("on+paused", "getppid", 0.05),

@@ -23,7 +23,7 @@ static int nr_symbols;
 
 static void note_symbol(uint64_t addr, const char *name)
 {
-	if (nr_symbols < MAX_SYMBOLS && strstr(name, "\t[__builtin__alias]"))
+	if (nr_symbols < MAX_SYMBOLS && addr >= ALIAS_AREA)
 		symbols[nr_symbols++] = addr;
 }
 
@@ -47,6 +47,21 @@ TEST_F(alias, has_symbols)
 	EXPECT_EQ(entry_is("direct"), !alias_symbol("pti_hops"));
 	EXPECT_EQ(entry_is("hidden"), !!alias_symbol("pti_vector_stub"));
 	EXPECT_EQ(entry_is("hidden"), !!alias_symbol("pti_sysret_tail"));
+}
+
+/* A decoder of branch traces needs the code as the CPU runs it. */
+TEST_F(alias, is_in_kcore)
+{
+	char listed[8], mapped[8];
+	int i;
+
+	SKIP_IF(return, why_no_kernel_tables());
+	EXPECT_EQ(!entry_is("direct"), kernel_read(SYSCALL_STUBS, listed, sizeof(listed)));
+	for (i = 0; i < nr_symbols; i++) {
+		ASSERT_TRUE(kernel_read(symbols[i], listed, sizeof(listed)));
+		read_mapped(KERNEL_TABLES, symbols[i], mapped, sizeof(mapped));
+		EXPECT_EQ(0, memcmp(listed, mapped, sizeof(listed)));
+	}
 }
 
 TEST_F(alias, each_cpu_has_its_own_stub)

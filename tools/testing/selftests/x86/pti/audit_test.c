@@ -158,6 +158,7 @@ TEST_F(audit, lists_the_regions)
 	long cpus = nr_possible_cpus(), for_cpus = PAGE_KIB * ((cpus + 63) / 64);
 	bool direct = entry_is("direct"), hidden = entry_is("hidden");
 	const char *code = hidden ? "alias_text" : "entry_text";
+	const char *ist = hidden ? "ist_landings" : "ist_stacks";
 	const char *level = strdup(pti_setting("global"));
 	const char *entry = strcmp(level, "none") ? "global" : "local";
 	/* Without NX every page is executable, and the audit says so. */
@@ -175,11 +176,11 @@ TEST_F(audit, lists_the_regions)
 
 	EXPECT_STREQ("r-x-", row(code).rights);
 	EXPECT_STREQ(nx ? "r---" : "r-x-", row("tss").rights);
-	EXPECT_STREQ(nx ? "rw--" : "rwx-", row("ist_stacks").rights);
+	EXPECT_STREQ(nx ? "rw--" : "rwx-", row(ist).rights);
 	EXPECT_STREQ("rwxu", row("process").rights);
 
 	EXPECT_STREQ(entry, row(code).global);
-	EXPECT_STREQ(entry, row("ist_stacks").global);
+	EXPECT_STREQ(hidden ? "local" : entry, row(ist).global);
 	EXPECT_STREQ(direct ? "local" : "", row("tss_scratch").global);
 }
 
@@ -255,11 +256,20 @@ TEST_F(audit, passes_while_page_tables_come_and_go)
 
 TEST_F(audit, fails_on_an_extra_page)
 {
+	/* A hidden entry shares no page table there, so only a Global page is in reach. */
+	bool shared = !entry_is("hidden");
+
 	SKIP_IF(return, load_test_module());
 	ASSERT_EQ(0, write_text(MODULE_DEBUGFS "entry_area", "1"));
+	if (!shared && !strcmp(pti_setting("global"), "none")) {
+		EXPECT_TRUE(passes());
+		return;
+	}
+
 	EXPECT_FALSE(run_audit());
 	EXPECT_EQ(PAGE_KIB, row("entry_area").kib);
-	EXPECT_STREQ("FAIL: unexpected", row("entry_area").verdict);
+	EXPECT_STREQ(shared ? "FAIL: unexpected" : "FAIL: Global only in the kernel's page tables",
+		     row("entry_area").verdict);
 	EXPECT_EQ(0, strncmp(strrchr(report, '\n'), "\nFAIL", 5));
 
 	ASSERT_EQ(0, write_text(MODULE_DEBUGFS "entry_area_unmap", "1"));

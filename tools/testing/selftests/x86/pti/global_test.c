@@ -90,7 +90,7 @@ TEST_F(level, entry_pages)
 
 	/* The first stack follows a guard page. */
 	ASSERT_TRUE(kernel_read(on_cpu_0("cea_exception_stacks"), &stacks, sizeof(stacks)));
-	expect_page(_metadata, stacks + PAGE_SIZE, true, self->is >= ENTRY);
+	expect_page(_metadata, stacks + PAGE_SIZE, mapped, mapped && self->is >= ENTRY);
 
 	if (kernel_symbol("espfix_pages")) {
 		ASSERT_TRUE(kernel_read(on_cpu_0("espfix_stack"), &espfix, sizeof(espfix)));

@@ -124,6 +124,16 @@ TEST_F(user_tables, idt)
 	EXPECT_EQ(self->hidden ? 0 : NR_VECTORS, direct);
 }
 
+/* crash reads this table in a dump, to tell the IST stacks by their handlers. */
+TEST(idt_table_is_stocks)
+{
+	uint64_t nmi[2];
+
+	SKIP_IF(return, why_no_kcore());
+	ASSERT_TRUE(kernel_read(kernel_symbol("idt_table") + 2 * sizeof(nmi), nmi, sizeof(nmi)));
+	EXPECT_EQ(kernel_symbol("asm_exc_nmi"), gate_target(nmi));
+}
+
 /* These pass with any entry. The hidden one must not undo that. */
 TEST_F(user_tables, gdt_and_tss)
 {
@@ -162,6 +172,7 @@ TEST(audit_agrees)
 	if (cpuinfo_has("pti") && !entry_is("hidden")) {
 		EXPECT_NE(NULL, strstr(report, "FAIL: its address tells where the kernel is\n"));
 		EXPECT_NE(NULL, strstr(report, "FAIL: it points into the kernel\ngdt "));
+		EXPECT_NE(NULL, strstr(report, "more than user mode's registers\ntss "));
 	}
 }
 

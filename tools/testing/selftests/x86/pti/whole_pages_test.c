@@ -11,8 +11,8 @@
 #include "lib/tables.h"
 
 #define GDT_SIZE	128
-/* The IDT, and the first CPU's GDT, TSS, entry stack and IST stacks */
-#define KNOWN_OBJECTS	5
+/* The first CPU's GDT, TSS and entry stack, and unless it is hidden the IDT and IST stacks */
+#define KNOWN_OBJECTS	(entry_is("hidden") ? 3 : 5)
 
 static uint64_t *frames, text, text_phys, per_cpu_start, per_cpu_end;
 static int nr_frames, objects, neighbours;

@@ -56,24 +56,30 @@ static const char *symbol_text(void)
 	return symbols->text;
 }
 
-static uint64_t find_symbol(const char *name, const char *rest)
+/* A copy in the alias area has the name of its template. */
+static uint64_t find_symbol(const char *name, uint64_t least)
 {
+	const char *found = symbol_text();
 	char wanted[256];
-	const char *found;
+	uint64_t addr;
 
-	snprintf(wanted, sizeof(wanted), " %s%s", name, rest);
-	found = strstr(symbol_text(), wanted);
-	return found ? strtoull(found + 1 - NAME_COLUMN, NULL, 16) : 0;
+	snprintf(wanted, sizeof(wanted), " %s\n", name);
+	for (; (found = strstr(found, wanted)); found++) {
+		addr = strtoull(found + 1 - NAME_COLUMN, NULL, 16);
+		if (addr >= least)
+			return addr;
+	}
+	return 0;
 }
 
 uint64_t kernel_symbol(const char *name)
 {
-	return find_symbol(name, "\n");
+	return find_symbol(name, 0);
 }
 
 uint64_t alias_symbol(const char *name)
 {
-	return find_symbol(name, "\t[__builtin__alias]\n");
+	return find_symbol(name, ALIAS_AREA);
 }
 
 void walk_symbols(void (*visit)(uint64_t addr, const char *name))

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define ALIAS_AREA	0xffffffffff800000ULL
+
 /* Why kernel memory is out of reach, or NULL if it is not. */
 const char *why_no_kcore(void);
 
