@@ -13,7 +13,7 @@
 #include <asm/trapnr.h>
 
 /* idt_table stays as it is, for the tools that read it in a crash dump. */
-gate_desc *pti_hidden_idt __ro_after_init;
+struct gate_struct *pti_hidden_idt __ro_after_init;
 
 static unsigned long __init stub_of(unsigned int vector)
 {

@@ -22,6 +22,7 @@ USE_INVPCID = "/sys/kernel/debug/x86/use_invpcid_flush_one"
 BENCH = "ptictl bench --runs 3 --batch-us 100"
 NOBODY = "echo nobody:x:1:1::/:/bin/sh >/etc/passwd; su nobody -c"
 COSTS = setups.model("on")
+NO_FLAGS = {"inherit": False, "no_verw": False}
 
 
 class Guest(unittest.TestCase):
@@ -543,13 +544,13 @@ class Exempt(Guest):
         self.assertIn("pti_exempt=yes has no effect", self.advice("none")["ignored"])
         self.assertEqual(self.json("none")["exempt_processes"], [])
         listed = self.json("listed")["exempt_processes"]
-        self.assertEqual(listed, [{"pid": pid, "uid": 65534, "name": "sleep"}])
+        self.assertEqual(listed, [{"pid": pid, "uid": 65534, "name": "sleep", **NO_FLAGS}])
         self.assertEqual(self.done["counted"].out, "1\n")
         self.assertRegex(self.done["text"].out, f"Exempt processes.*\n{pid} +sleep, user 65534\n")
 
     def test_status_lists_a_process_whose_first_thread_has_ended(self):
         process = {"pid": int(self.done["headless"].err), "uid": 0, "name": "headless"}
-        self.assertIn(process, self.json("headless")["exempt_processes"])
+        self.assertIn(process | NO_FLAGS, self.json("headless")["exempt_processes"])
 
     def test_the_audit_counts_the_exempt(self):
         none, one = self.json("audit-none"), self.json("audit-one")

@@ -79,7 +79,7 @@ class Hooks(unittest.TestCase):
     def test_each_function_with_a_hook_is_watched(self):
         found = set(hooked())
         self.assertIn(("arch/x86/mm/tlb.c", "flush_tlb_func"), found)
-        self.assertIn(("arch/x86/entry/entry_64.S", "error_entry"), found)
+        self.assertIn(("arch/x86/entry/entry_64.S", "paranoid_exit"), found)
         self.assertEqual(sorted(found - set(CODE)), [])
 
 
