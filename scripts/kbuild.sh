@@ -20,9 +20,13 @@ export KBUILD_BUILD_{USER=lean-pti,HOST=lab,VERSION=1,TIMESTAMP=2026-01-01}
 # kbuild SOURCE NAME ARGUMENT...
 kbuild()
 {
+	# Its version is in the configuration, so to install it would cost the guests all of ccache.
+	local pahole=no-pahole
+
+	[[ $2 != deb ]] || pahole=pahole
 	# The kernel's tools/ use $PWD unquoted, and the checkout's may have spaces.
 	env -C "$1" PWD="$1" make --no-print-directory O=".build-$2" -j"$(nproc)" \
-		CC="$compiler" HOSTCC="ccache gcc" LOCALVERSION= "${@:3}"
+		CC="$compiler" HOSTCC="ccache gcc" LOCALVERSION= PAHOLE=$pahole "${@:3}"
 }
 
 # kernel_fragment default|debug|virt|stock

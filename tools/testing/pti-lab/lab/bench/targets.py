@@ -69,7 +69,7 @@ OPTIONS = [
     Target("on+hidden", "fault", 1.01),
     Target("on+hidden", "interrupt", 1.01),
     *(
-        Target(f"on+{machine}+hidden", workload, most)
+        Target(f"on+{machine}+hidden", workload, most, LOSS_LAYOUTS)
         for machine in ("nopcid", "westmere")
         for workload, most in (("getppid", 1.05), ("fault", 1.08), ("interrupt", 1.08))
     ),
