@@ -37,7 +37,7 @@ static void send_host_nmis(void)
 
 	pin_to_cpu(0);
 	for (i = 0; i < 4; i++) {
-		usleep(30000);
+		usleep(5000);
 		must(!system("echo l >/proc/sysrq-trigger"), "sysrq");
 	}
 	exit(0);
@@ -47,7 +47,7 @@ int main(void)
 {
 	struct kvm_interrupt interrupt = { .irq = INTERRUPT };
 	uint16_t *memory = guest_memory(), *counts = memory + PAGE_SIZE / 2;
-	int round, status, cpu = create_cpu(memory, CODE);
+	int round, status = -1, cpu = create_cpu(memory, CODE);
 
 	memcpy(memory + CODE / 2, program, sizeof(program));
 	memory[2 * INTERRUPT] = HANDLERS;
@@ -56,12 +56,15 @@ int main(void)
 	if (!fork())
 		send_host_nmis();
 	pin_to_cpu(1);
-	must(!ioctl(cpu, KVM_RUN, 0), "KVM_RUN");
+	do {
+		must(!ioctl(cpu, KVM_RUN, 0), "KVM_RUN");
+	} while (!waitpid(-1, &status, WNOHANG));
+	must(!status, "the host's NMIs");
+
 	for (round = 0; round < ROUNDS; round++) {
 		must(!ioctl(cpu, KVM_INTERRUPT, &interrupt) && !ioctl(cpu, KVM_NMI, 0), "an event");
 		must(!ioctl(cpu, KVM_RUN, 0), "KVM_RUN");
 	}
-	must(wait(&status) > 0 && !status, "the host's NMIs");
 
 	printf("the guest took %d interrupts and %d NMIs\n", counts[0], counts[1]);
 	if (atol(read_text("/sys/kernel/debug/kvm/irq_exits") ?: "0") >= ROUNDS)
