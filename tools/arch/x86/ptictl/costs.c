@@ -7,8 +7,8 @@
  */
 #define SWITCHING_PCID		between(340, 500)
 #define SWITCHING_NO_PCID	between(220, 430)
-/* Two LFENCEs and some tests */
-#define SWITCHING_EXEMPT	between(40, 80)
+/* One LFENCE for a system call, two for other entries, and some tests */
+#define SWITCHING_EXEMPT	between(35, 80)
 /* Hansen's cycles for one page */
 #define INVPCID			350
 #define INVLPG			216

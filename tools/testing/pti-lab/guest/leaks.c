@@ -32,7 +32,6 @@ static uint64_t finding(enum lab_store_finding which)
 int main(int argc, char **argv)
 {
 	uint64_t espfix;
-	bool ok;
 
 	if (argc != 2)
 		errx(2, "usage: leaks COMMAND");
@@ -44,7 +43,8 @@ int main(int argc, char **argv)
 			 sizeof(espfix)), "espfix_stack");
 	watch(espfix, PAGE_SIZE, 0);
 
-	ok = !system(argv[1]);
+	if (system(argv[1]) && !finding(LAB_LEAKS))
+		return 1;
 	printf("report: %lu stores to %d frames\n", finding(LAB_STORES), frames);
 	fflush(stdout);
 	if (finding(LAB_LEAKS))
@@ -52,5 +52,5 @@ int main(int argc, char **argv)
 		     finding(LAB_LEAKS), finding(LAB_FIRST_LEAK), finding(LAB_FIRST_LEAK_AT));
 	if (finding(LAB_STORES))
 		puts("no kernel address was stored where user mode could read it");
-	return !ok;
+	return 0;
 }

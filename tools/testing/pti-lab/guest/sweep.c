@@ -220,6 +220,35 @@ static void sweep_fault(struct operation op, const char *handler)
 	sweep(&op);
 }
 
+/* On all CPUs */
+static unsigned long nmis_handled(void)
+{
+	char *next = strstr(read_text("/proc/interrupts"), "NMI:") + strlen("NMI:");
+	unsigned long sum = 0;
+	int i;
+
+	for (i = 0; i < nr_cpus(); i++)
+		sum += strtoul(next, &next, 10);
+	return sum;
+}
+
+/* @op has an NMI whose handler is unblocked. A second one in that must be handled too. */
+static void expect_repeat(struct operation op)
+{
+	unsigned long before;
+	int tries = 0;
+
+	op.steps[2] = (struct step){ address_of("irqentry_nmi_exit"), LAB_NMI };
+	watch_code(op.steps[2].address, 1);
+	do {
+		if (tries++ == MAX_TRIES)
+			errx(1, "%s does not take its steps", op.name);
+		before = nmis_handled();
+	} while (!run(&op, prepare(&op), "a nested NMI", 0));
+	if (nmis_handled() < before + 2)
+		errx(1, "%s loses a nested NMI", op.name);
+}
+
 /* The first event, then each boundary of its handler and of what is left of the call. */
 static void sweep_nested(const struct way *way, const char *name, uint64_t at)
 {
@@ -235,6 +264,7 @@ static void sweep_nested(const struct way *way, const char *name, uint64_t at)
 
 	/* An NMI within an NMI from the kernel makes the first one repeat. */
 	if ((int64_t)at < 0) {
+		expect_repeat(op);
 		op.steps[2] = (struct step){ address_of("nmi_restore"), LAB_NMI };
 		sweep(&op);
 	}

@@ -12,8 +12,9 @@ CYLINDERS, HEADS, SECTORS = 256, 16, 63
 # Bochs takes as long over each character as the port would.
 FAST_CONSOLE = ("console=ttyS0", "console=ttyS0,115200")
 # Linux warns of the layout that Bochs 2.7 gives for the XSAVE state, and of a package
-# with too few cores for the model's CPUID. It uses only two of the five.
-PARAMETERS = "noxsave nr_cpus=2"
+# with too few cores for the model's CPUID. It uses only two of the five. With the TSC deadline
+# timer, some boots end with both idle for good.
+PARAMETERS = "noxsave nr_cpus=2 lapic=notscdeadline"
 SETTINGS = """
 cpu: model=tigerlake, count=1:5:1, ips=100000000, reset_on_triple_fault=0
 romimage: file=/usr/share/bochs/BIOS-bochs-latest
