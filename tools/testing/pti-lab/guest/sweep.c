@@ -220,22 +220,10 @@ static void sweep_fault(struct operation op, const char *handler)
 	sweep(&op);
 }
 
-/* On all CPUs */
-static unsigned long nmis_handled(void)
-{
-	char *next = strstr(read_text("/proc/interrupts"), "NMI:") + strlen("NMI:");
-	unsigned long sum = 0;
-	int i;
-
-	for (i = 0; i < nr_cpus(); i++)
-		sum += strtoul(next, &next, 10);
-	return sum;
-}
-
 /* @op has an NMI whose handler is unblocked. A second one in that must be handled too. */
 static void expect_repeat(struct operation op)
 {
-	unsigned long before;
+	long before;
 	int tries = 0;
 
 	op.steps[2] = (struct step){ address_of("irqentry_nmi_exit"), LAB_NMI };
@@ -243,9 +231,9 @@ static void expect_repeat(struct operation op)
 	do {
 		if (tries++ == MAX_TRIES)
 			errx(1, "%s does not take its steps", op.name);
-		before = nmis_handled();
+		before = nmi_count();
 	} while (!run(&op, prepare(&op), "a nested NMI", 0));
-	if (nmis_handled() < before + 2)
+	if (nmi_count() < before + 2)
 		errx(1, "%s loses a nested NMI", op.name);
 }
 

@@ -32,20 +32,6 @@ TEST_F(way, ldt_stack)
 		EXPECT_TRUE(cross(variant->way));
 }
 
-static long nmi_count(void)
-{
-	FILE *interrupts = fopen("/proc/interrupts", "r");
-	char word[64] = "";
-	long sum = 0, count;
-
-	while (fscanf(interrupts, "%63s", word) == 1 && strcmp(word, "NMI:"))
-		;
-	while (fscanf(interrupts, "%ld", &count) == 1)
-		sum += count;
-	fclose(interrupts);
-	return sum;
-}
-
 /* SysRq-l sends an NMI to each other CPU, and puts their backtraces in the log. */
 static void *send_nmi(void *target)
 {

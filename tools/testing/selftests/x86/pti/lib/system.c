@@ -15,6 +15,20 @@
 
 #define FOREIGN_TAINTS	(_BITUL(0) | _BITUL(12))
 
+long nmi_count(void)
+{
+	FILE *interrupts = fopen("/proc/interrupts", "r");
+	char word[64] = "";
+	long sum = 0, count;
+
+	while (fscanf(interrupts, "%63s", word) == 1 && strcmp(word, "NMI:"))
+		;
+	while (fscanf(interrupts, "%ld", &count) == 1)
+		sum += count;
+	fclose(interrupts);
+	return sum;
+}
+
 char *read_text(const char *path)
 {
 	static char text[8192];

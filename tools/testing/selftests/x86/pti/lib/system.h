@@ -96,4 +96,7 @@ int open_breakpoint(unsigned long addr, int type, bool enabled);
 		SKIP(statement, "%s", __why);		\
 } while (0)
 
+/* How many NMIs all CPUs have handled */
+long nmi_count(void);
+
 #endif /* PTI_SYSTEM_H */
