@@ -13,8 +13,7 @@
 #define PTI_TAILS		(PTI_COMPAT_SYSCALL_STUB + PTI_CELL_SIZE)
 #define PTI_TAILS_END		PTI_SYSCALL_STUBS
 
-/* Three places in the tails are known outside. */
-#define PTI_RESUME_TAIL		PTI_TAILS
+/* Two places in the tails are known outside. Only pti_resume_tail comes before them. */
 #define PTI_USER_IRET		(PTI_TAILS + 48)
 #define PTI_SYSCALL32_IGNORE	(PTI_USER_IRET + 16)
 
