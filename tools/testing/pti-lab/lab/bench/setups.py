@@ -19,6 +19,9 @@ USE_UP_SMALL_PAGES = (
 POLICIES = ("invpcid", "deferred", "ranged")
 # Without one of these the kernel is where it was linked. With one, KASLR has that seed.
 LAYOUTS = {f"layout{seed}": seed for seed in range(2, 17)}
+# KASLR seldom moves the slabs, and each 2 MiB page that a process's kernel objects are in is a
+# TLB miss. So each layout holds this much more memory than the last, which is 2/5 of such a page.
+LAYOUT_STEP_KIB = 832
 # The variables that the guest's commands put before a program that is then exempt
 BOTH = ("RUN", "RUN_SERVER")
 EXEMPT = {"exempt": BOTH, "exemptserver": ("RUN_SERVER",), "noverw": BOTH}
@@ -86,6 +89,8 @@ def machine(setup: str, limits: Limits = Limits.REAL) -> Machine:
 
 def prelude(setup: str) -> str:
     lines = [f"export LAYOUT={seed(setup)}", USE_UP_SMALL_PAGES]
+    if steps := seed(setup) - 1:
+        lines += [f"taskset 1 head -c {steps * LAYOUT_STEP_KIB}k /dev/zero >/held/layout"]
     lines += [f"audit-rules {AUDIT_RULES}"] if "audit" in words(setup) else []
     # A process has to earn its promotion, and then to meet a timer tick.
     lines += ["export WARM_UP='--warmup 30'"] if "userauto" in words(setup) else []

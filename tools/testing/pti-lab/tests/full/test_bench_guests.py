@@ -4,7 +4,7 @@
 import unittest
 
 from lab import LabError
-from lab.bench import guests, suites, targets, user_auto
+from lab.bench import guests, setups, suites, targets, user_auto
 
 from .. import LOGS
 
@@ -20,6 +20,12 @@ class Guests(unittest.TestCase):
                 first, second = (suites.run("on", suites.SUITES[name], LOGS / name) for _ in "12")
                 self.assertGreater(first.events[name]["cr3-noflush-write"], 40000)
                 self.assertEqual(first, second)
+
+    def test_layouts_move_a_process_between_large_pages(self):
+        suite = suites.Suite([suites.FILL_SLABS, f"{suites.MICRO} getppid fault"])
+        runs = [suites.run(each, suite, LOGS / each) for each in setups.layouts("on+westmere", 5)]
+        misses = {round(sum(each["tlb-miss"] for each in one.events.values())) for one in runs}
+        self.assertGreater(len(misses), 1)
 
     def test_gcc_compiles(self):
         commands = ["rm /src/kallsyms.c; echo '#include <stdio.h>' >/src/fixdep.c"]
