@@ -69,7 +69,8 @@ int main(void)
 	printf("the guest took %d interrupts and %d NMIs\n", counts[0], counts[1]);
 	if (atol(read_text("/sys/kernel/debug/kvm/irq_exits") ?: "0") >= ROUNDS)
 		puts("the host's interrupts ended its runs");
-	if (!system("dmesg | grep -q 'RIP: .*vmx_do_nmi_irqoff'"))
+	/* The function that calls the handler has the first name in 6.12, and the second in 7.3. */
+	if (!system("dmesg | grep -qE 'RIP: .*(vmx|idt)_do_nmi_irqoff'"))
 		puts("so did its NMIs");
 	return 0;
 }
