@@ -39,7 +39,7 @@ lock()
 
 	exec {fd}>"$cache/locks/$1"
 	flock -n "$fd" && return
-	say "Waiting for another run that is using $1"
+	say "Waiting for another step or run that is using $1"
 	flock "$fd"
 }
 
