@@ -68,6 +68,7 @@ class DebOptions(InFolder):
         for config, message in (
             ("", "no kernel configuration"),
             (self.folder, f"CONFIG={self.folder} is not a readable file"),
+            ("/boot/config-none", "CONFIG=/proc/config.gz"),
             (self.file("cut.xz", lzma.compress(CONFIG)[:30]), "cut.xz cannot be unpacked"),
             (self.file("arm", b"CONFIG_ARM64=y\n"), "arm is not the configuration of an x86-64"),
             (self.file("off", old_name_off), "off has PTI turned off"),
