@@ -16,12 +16,10 @@ static int frames;
 
 static void watch(uint64_t addr, uint64_t size, uint64_t entry)
 {
-	/* Only the entry text of the other entries has large pages. */
-	if (size != PAGE_SIZE)
-		return;
-	if (!lab_command(LAB_WATCH_FRAME, physical_address(USER_TABLES, addr), 0))
-		errx(1, "the test CPU takes no more frames");
-	frames++;
+	uint64_t start = physical_address(USER_TABLES, addr), offset;
+
+	for (offset = 0; offset < size; offset += PAGE_SIZE, frames++)
+		lab_command(LAB_WATCH_FRAME, start + offset, 0);
 }
 
 static uint64_t finding(enum lab_store_finding which)

@@ -42,7 +42,7 @@ enum lab_command {
 	LAB_TOTAL,
 	/* (on): have the guard trust every process, or stop that and check each CPU anew. */
 	LAB_TRUST_ALL,
-	/* (physical address): check each store to this frame. Returns 1, or 0 if full. */
+	/* (physical address): check each store to this frame. */
 	LAB_WATCH_FRAME,
 	/* (finding): what that check has found. */
 	LAB_STORE_FINDING,

@@ -10,8 +10,6 @@
  */
 #include "lab.h"
 
-#define MAX_FRAMES	256
-
 /* From Documentation/arch/x86/x86_64/mm.rst. The first range includes the vmemmap. */
 #define DIRECT_MAP_4	0xffff888000000000ULL
 #define DIRECT_MAP_5	0xff11000000000000ULL
@@ -19,10 +17,9 @@
 #define KERNEL_IMAGE	0xffffffff80000000ULL
 #define MODULES_END	0xffffffffff000000ULL
 
-static uint64_t frames[MAX_FRAMES], findings[LAB_NR_STORE_FINDINGS];
-static unsigned int nr_frames;
+static uint64_t findings[LAB_NR_STORE_FINDINGS];
 static struct { uint64_t start, end; } last_store;
-static GHashTable *user_values;
+static GHashTable *frames, *user_values;
 
 static bool is_kernel_address(CPUX86State *env, uint64_t value)
 {
@@ -40,7 +37,7 @@ void lab_leave_user(CPUX86State *env)
 {
 	int i;
 
-	if (!nr_frames || (env->hflags & HF_CPL_MASK) != 3)
+	if (!frames || (env->hflags & HF_CPL_MASK) != 3)
 		return;
 	for (i = 0; i < CPU_NB_REGS; i++)
 		note_user_value(env, env->regs[i]);
@@ -63,20 +60,9 @@ static void check_last_store(CPUX86State *env)
 	last_store.end = 0;
 }
 
-static bool is_watched(uint64_t phys)
-{
-	unsigned int i;
-
-	for (i = 0; i < nr_frames; i++) {
-		if (frames[i] == (phys & TARGET_PAGE_MASK))
-			return true;
-	}
-	return false;
-}
-
 int lab_access(CPUX86State *env, uint64_t phys, int size, bool store)
 {
-	if (!is_watched(phys))
+	if (!frames || !g_hash_table_contains(frames, GSIZE_TO_POINTER(phys & TARGET_PAGE_MASK)))
 		return 0;
 
 	if (store) {
@@ -89,23 +75,22 @@ int lab_access(CPUX86State *env, uint64_t phys, int size, bool store)
 	return PAGE_WRITE_INV;
 }
 
-static bool watch_frame(CPUX86State *env, uint64_t phys)
+static void watch_frame(CPUX86State *env, uint64_t phys)
 {
-	if (is_watched(phys))
-		return true;
-	if (nr_frames == MAX_FRAMES)
-		return false;
-
-	user_values = user_values ?: g_hash_table_new(NULL, NULL);
-	frames[nr_frames++] = phys & TARGET_PAGE_MASK;
-	tlb_flush_all_cpus_synced(env_cpu(env));
-	return true;
+	if (!frames) {
+		frames = g_hash_table_new(NULL, NULL);
+		user_values = g_hash_table_new(NULL, NULL);
+	}
+	if (g_hash_table_add(frames, GSIZE_TO_POINTER(phys & TARGET_PAGE_MASK)))
+		tlb_flush_all_cpus_synced(env_cpu(env));
 }
 
 uint64_t stores_command(CPUX86State *env, enum lab_command command, uint64_t a)
 {
-	if (command == LAB_WATCH_FRAME)
-		return watch_frame(env, a);
+	if (command == LAB_WATCH_FRAME) {
+		watch_frame(env, a);
+		return 0;
+	}
 
 	check_last_store(env);
 	return a < LAB_NR_STORE_FINDINGS ? findings[a] : 0;
