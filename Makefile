@@ -36,7 +36,7 @@ test-full: deps-full lab $(NEWEST) programs kernel-virt	## Run all that, stock a
 test-deb: deps-distro guest			## Install packages in a Debian image, and test it
 	$(LAB)/distro/build
 	$(LAB)/run.py test-deb
-mutants: guests					## Check that the tests notice broken kernels
+mutants: deps-bochs guests			## Check that the tests notice broken kernels
 	$(LAB)/run.py mutants
 mutants-full: guests				## The same for a change to each line of the core
 	$(LAB)/run.py mutants-full

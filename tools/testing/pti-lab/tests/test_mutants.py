@@ -99,3 +99,8 @@ class RealMutants(unittest.TestCase):
         listed = re.findall(r"^- `(\S+)`, by `(\S+)`", page, re.MULTILINE)
         slow = [(each.name, each.cell.name) for each in ALL if each.cell in PLAN.full_cells]
         self.assertCountEqual(listed, slow)
+
+    def test_make_installs_bochs_if_one_needs_it(self):
+        steps = subprocess.check_output(["make", "-n", "mutants"], cwd=TOP, text=True)
+        firmwares = {each.cell.machine.firmware for each in ALL if each.cell}
+        self.assertEqual("install-deps bochs" in steps, "bochs" in firmwares)
