@@ -2,6 +2,7 @@
 """The benchmarks' guests repeat exactly, and meet the targets."""
 
 import unittest
+from unittest import mock
 
 from lab import LabError
 from lab.bench import guests, setups, suites, targets, user_auto
@@ -23,7 +24,10 @@ class Guests(unittest.TestCase):
 
     def test_layouts_move_a_process_between_large_pages(self):
         suite = suites.Suite([suites.FILL_SLABS, f"{suites.MICRO} getppid fault"])
-        runs = [suites.run(each, suite, LOGS / each) for each in setups.layouts("on+westmere", 5)]
+        first, *others = setups.layouts("on+westmere", 9)
+        # KASLR moves the count too, so every guest boots as the first does, without it.
+        with mock.patch.object(setups, "machine", return_value=setups.machine(first)):
+            runs = [suites.run(each, suite, LOGS / each) for each in others]
         misses = {round(sum(each["tlb-miss"] for each in one.events.values())) for one in runs}
         self.assertGreater(len(misses), 1)
 
