@@ -51,17 +51,18 @@ def git(*args):
 
 
 def definitions(file, text):
-    """Each function or assembler macro, with the numbers of its lines"""
+    """Each function or assembler macro, with its text"""
     kinds = DEFINITIONS[:2] if file.endswith(".S") else DEFINITIONS[1:]
     name = end = first = None
     # A declaration can have several lines too.
     text = re.sub(r"^extern [^;{]*;", lambda found: "\n" * found[0].count("\n"), text, flags=re.M)
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
         for start, last in kinds:
             if (found := re.match(start, line)) and (not name or last == r"\}"):
                 name, end, first = found[1], last, number
         if name and re.match(end, line):
-            yield name, range(first, number)
+            yield name, "\n".join(lines[first : number + 1])
             name = None
 
 
@@ -69,10 +70,9 @@ def hooked():
     """The base's definitions that the series changes"""
     base = git("rev-list", "--max-parents=0", "HEAD").strip()
     for file in git("diff", "--name-only", "--diff-filter=M", base, "--", "*.[chS]").split():
-        starts = re.findall(r"^@@ -(\d+)", git("diff", "-U0", base, "--", file), re.MULTILINE)
-        for name, lines in definitions(file, git("show", f"{base}:{file}")):
-            if any(int(start) in lines for start in starts):
-                yield file, name
+        before = set(definitions(file, git("show", f"{base}:{file}")))
+        after = set(definitions(file, (LINUX / file).read_text(errors="replace")))
+        yield from ((file, name) for name, _ in before - after)
 
 
 class Hooks(unittest.TestCase):
