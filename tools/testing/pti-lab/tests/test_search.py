@@ -114,14 +114,15 @@ class Mixes(unittest.TestCase):
         return suites.run(setup, suites.mixes(mixes, repeat=False), LOGS / "mixes").events
 
     def test_each_word_does_what_it_says(self):
-        plain = ["guard2 work0", "guard2 work100", "guard2 work0 thread2", "call1 work0 preempt1"]
+        plain = ["guard2 work0", "guard2 work100", "guard2 work0 thread2", "call200 work0 preempt1"]
         each = [f"{name}{min(2, most)} work0" for name, most in recipes.OPERATIONS.items()]
         counts = self.run_mixes("on+deferred", plain + each)
         alone, working, two_cpus, preempted = (counts[mix] for mix in plain)
         self.assertEqual(alone["invlpg"], 4)
         self.assertAlmostEqual(working["tlb-miss"] - alone["tlb-miss"], 100, delta=2)
         self.assertEqual(two_cpus["invlpg"], 8)
-        self.assertGreater(preempted["verw"], 3)
+        # An entry and its exit read CR3 once and write it twice. Other writes are mm switches.
+        self.assertGreater(preempted["cr3-noflush-write"] - 2 * preempted["cr3-read"], 0.5)
         for mix in each:
             flushes = not mix.startswith(("read", "switch", "call"))
             self.assertEqual(

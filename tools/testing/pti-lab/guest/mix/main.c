@@ -5,7 +5,7 @@
  *
  *   work256    After each operation, read 256 other pages.
  *   thread1    A second thread on the same CPU reads them too. With thread2 it has its own CPU.
- *   preempt1   A timer lets another process in, once in each round.
+ *   preempt1   Each round sets a timer, which lets another process in during about half.
  *   repeat50   Start again in a new process, until 50 million cycles have passed.
  *   times64    Do the operation before this word 64 times in a row.
  *   resident16 Have 16 MiB more in memory.
