@@ -55,7 +55,7 @@ def definitions(file, text):
     kinds = DEFINITIONS[:2] if file.endswith(".S") else DEFINITIONS[1:]
     name = end = first = None
     # A declaration can have several lines too.
-    text = re.sub(r"^extern [^;{]*;", lambda found: "\n" * found[0].count("\n"), text, flags=re.M)
+    text = re.sub(r"^extern [^;{]*;", "", text, flags=re.M)
     lines = text.split("\n")
     for number, line in enumerate(lines):
         for start, last in kinds:
