@@ -117,9 +117,7 @@ FIXTURE_SETUP(range)
 
 	catch_faults();
 	pin_to_cpu(0);
-	area = mmap(NULL, NR_PAGES * PAGE_SIZE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, area);
-	madvise(area, NR_PAGES * PAGE_SIZE, MADV_NOHUGEPAGE);
+	area = map_from_table_start(NR_PAGES * PAGE_SIZE);
 
 	ones = memfd_create("ones", 0);
 	ASSERT_EQ(NR_PAGES, write(ones, memset(bytes, 1, NR_PAGES), NR_PAGES));
@@ -318,6 +316,12 @@ TEST_F(range, huge_strides)
 	check(_metadata, aligned_strides, "refused_apart");
 }
 
+static void map_two_vmas(void)
+{
+	map_shared(page(0), PAGE_SIZE, MADV_NOHUGEPAGE);
+	map_shared(page(1), (NR_PAGES - 1) * PAGE_SIZE, MADV_NOHUGEPAGE);
+}
+
 /* One madvise() drops a page and then, in the next VMA, more than the ceiling. */
 static bool then_full_flush(void)
 {
@@ -330,9 +334,24 @@ TEST_F(range, full_flush_before_exit)
 {
 	if (flush_ceiling() >= NR_PAGES - 1)
 		SKIP(return, "tlb_single_page_flush_ceiling is too high");
-	map_shared(page(0), PAGE_SIZE, MADV_NOHUGEPAGE);
-	map_shared(page(1), (NR_PAGES - 1) * PAGE_SIZE, MADV_NOHUGEPAGE);
+	map_two_vmas();
 	check(_metadata, then_full_flush, "widened_by_full_flush");
+}
+
+/*
+ * Dirty shared pages are flushed once for each page table. The second VMA's pages in the
+ * first table fill the queue, overflow it, or are a full flush themselves.
+ */
+TEST_F(range, full_flush_across_tables)
+{
+	char *edge = map_from_table_start(2 * HUGE_SIZE) + HUGE_SIZE;
+	int pages;
+
+	for (pages = MAX_QUEUED; pages <= MAX_QUEUED + 2; pages++) {
+		area = edge - pages * PAGE_SIZE;
+		map_two_vmas();
+		check(_metadata, then_full_flush, "ranges_queued");
+	}
 }
 
 static int poke;

@@ -20,11 +20,9 @@ static bool has_user_pcid(void)
 /* Record this process while it flushes @pages pages again and again. */
 static void record_flushes(struct __test_metadata *_metadata, size_t pages)
 {
-	char *area = mmap(NULL, pages * PAGE_SIZE, PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *area = map_from_table_start(pages * PAGE_SIZE);
 	int i;
 
-	ASSERT_NE(MAP_FAILED, area);
 	ASSERT_EQ(0, close(open(INSTANCE "trace", O_WRONLY | O_TRUNC)));
 	ASSERT_EQ(0, write_text(ENABLE, "1"));
 	for (i = 0; i < NR_FLUSHES; i++) {

@@ -223,6 +223,16 @@ uint64_t page_info(const void *addr)
 	return entry;
 }
 
+char *map_from_table_start(size_t size)
+{
+	char *all = mmap(NULL, size + HUGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *start = all + -(uintptr_t)all % HUGE_SIZE;
+
+	must(all != MAP_FAILED && !mprotect(start, size, PROT_RW), "mmap");
+	madvise(start, size, MADV_NOHUGEPAGE);
+	return start;
+}
+
 int free_huge_pages(size_t size)
 {
 	char path[80];

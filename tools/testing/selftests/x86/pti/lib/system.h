@@ -79,6 +79,12 @@ bool child_succeeds(int pid);
 #define PAGEMAP_PRESENT		_BITULL(63)
 uint64_t page_info(const void *addr);
 
+/*
+ * Map @size bytes of small private pages, from the start of a page table. The kernel splits
+ * some flushes where a table ends, so a test that counts them cannot leave that to ASLR.
+ */
+char *map_from_table_start(size_t size);
+
 /* How many hugetlb pages of @size are free */
 int free_huge_pages(size_t size);
 
