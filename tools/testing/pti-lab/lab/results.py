@@ -20,6 +20,9 @@ KERNEL_TROUBLE = re.compile(
 PLAN = re.compile(r"1\.\.(\d+)\b.*")
 RESULT = re.compile(r"(ok|not ok) \d+ ?(.*?)(?: ?# (\S+) ?(.*))?")
 PROGRAM = re.compile(r"selftests: (\S+): (\S+)")
+# The lines that the selftests' harness prints for any program or case
+ROUTINE = re.compile(r"TAP version |1\.\.\d|timeout set |selftests: |# +(Starting|RUN|OK|FAIL) ")
+LAST_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -53,18 +56,27 @@ def guest_trouble(transcript: Transcript, taint: int = 0) -> str | None:
     return None
 
 
-def to_result(name: str, line: re.Match[str]) -> Result:
+def to_result(name: str, line: re.Match[str], last_words: str = "") -> Result:
     verdict, _, directive, reason = line.groups("")
     if verdict == "not ok":
-        return Result(name, "fail", f"{directive} {reason}".strip())
+        return Result(name, "fail", f"{directive} {reason}".strip() or last_words)
     if directive in ("SKIP", "XFAIL"):
         return Result(name, "skip", reason)
     return Result(name, "pass")
 
 
 def case_results(program: str, output: list[str]) -> list[Result]:
-    lines = (RESULT.fullmatch(line) for line in output)
-    return [to_result(f"{program}:{found[2] or 'unnamed'}", found) for found in lines if found]
+    """A failure says what its case printed last, as the summary may be all that is kept."""
+    results = []
+    said: list[str] = []
+    for line in output:
+        if found := RESULT.fullmatch(line):
+            name = f"{program}:{found[2] or 'unnamed'}"
+            results.append(to_result(name, found, " | ".join(said[-LAST_WORDS:])))
+            said = []
+        elif not ROUTINE.match(line):
+            said.append(line.removeprefix("# "))
+    return results
 
 
 def program_results(program: Result, output: list[str]) -> list[Result]:

@@ -131,6 +131,17 @@ class Output(unittest.TestCase):
         output = output_with(CASE_LINE, CASE_LINE.replace("ok", "not ok"))
         self.assertEqual(list(failures(output=output)), [CASE])
 
+    def test_a_failed_case_has_its_own_last_words(self):
+        said = [f"exit_flush_test.c:{n}:flushes:line {n}" for n in range(4)]
+        lines = "".join(f"# # {line}\n" for line in said) + "# exit_flush_test: mmap: No memory\n"
+        output = output_with("# #            OK  exit.iret", lines + "# #          FAIL  exit.iret")
+        output = output.replace("# ok ", "# not ok ", 2)
+        expected = f"{said[2]} | {said[3]} | exit_flush_test: mmap: No memory"
+        first = "x86/pti:exit_flush_test:exit.sysret.flushes"
+        self.assertEqual(failures(output=output), {first: "", CASE: expected})
+        output = output.replace("# ok 3", "# not ok 3")
+        self.assertEqual(failures(output=output)["x86/pti:exit_flush_test:exit.espfix.flushes"], "")
+
     def test_missing_case(self):
         found = failures(output=output_with(CASE_LINE, ""))
         self.assertEqual(found, {"x86/pti:exit_flush_test": "2 of 3 cases reported"})
