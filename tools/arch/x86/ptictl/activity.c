@@ -25,7 +25,7 @@
 #define FIRST_LOOK_NS	30e6
 #define NAP_NS		100e6
 
-/* The cycles that tracing adds to a system call, and to a switch of a process that is watched */
+/* The cycles that tracing adds to a system call, and to a switch of what is watched */
 #define TRACED_CALL	300
 #define TRACED_SWITCH	2000
 /* Once an event for a thread has been open, each switch takes this much more for a second. */
@@ -73,8 +73,7 @@ static double duty(const struct watcher *w)
 	if (!w->slices.ns)
 		return LEAST_DUTY;
 	cycles = w->slices.counters[CALLS].sum * w->traced_call * elapsed / w->slices.ns;
-	if (w->usage.pid >= 0)
-		cycles += w->usage.counted[SWITCHES] * TRACED_SWITCH;
+	cycles += w->usage.counted[SWITCHES] * TRACED_SWITCH;
 	affordable = TRACING_SHARE * cpu_ns_of(&w->usage) / (cycles * w->probes.cycle_ns);
 	return fmin(MOST_DUTY, fmax(LEAST_DUTY, affordable));
 }

@@ -6,16 +6,6 @@ from lab.bench import setups
 from .. import test_ptictl_estimate as quick
 from ..test_ptictl_estimate import CALLS, NOBODY, estimate
 
-# Nothing but system calls, which tracing slows most; and nothing but switches. Each takes about
-# half of the default 5 s, so what ptictl does only once counts double.
-LOADS = {"calls": f"{CALLS} count=2600000", "switches": "mix switch1 times1000 rounds400"}
-
-
-def timed(load, watcher=":"):
-    """On one CPU, the time has ptictl's own work in it too."""
-    return f"""ptictl bench --json --runs 1 --warmup 0 -- {load} 2>/dev/null & pid=$!
-        {watcher} >/dev/null 2>&1 & wait $pid; kill $!; wait"""
-
 
 class Stock(quick.Estimating):
     machine = setups.machine("stock+on+vm")
@@ -51,20 +41,24 @@ class Watching(quick.Estimating):
     """Without PTI and VERW a call is cheapest, so tracing is the largest share of it."""
 
     machine = setups.machine("stock+off+westmere")
+    # For half of the default 5 s, so that what ptictl does only once counts double. The sleep
+    # outlasts the hook that the kernel keeps in each switch for a second after the last watch.
     commands = {
-        f"{name} {how}": timed(load, watcher)
-        for name, load in LOADS.items()
+        f"{load} {how}": f"sleep 2; slowdown {load} '{watcher} >/dev/null'"
+        for load in ("calls", "switches")
         for how, watcher in (
-            ("alone", ":"),
-            ("process", "ptictl estimate --pid $pid --seconds 99"),
-            ("machine", "ptictl estimate --seconds 99"),
+            ("bystander", "sleep 1"),
+            ("process", "ptictl estimate --pid $pid --seconds 2.5"),
+            ("machine", "ptictl estimate --seconds 2.5"),
         )
     }
 
     def test_it_costs_at_most_three_percent(self):
-        ns = {name: self.timings(name)["command"]["median_ns"] for name in self.commands}
-        for name, time in ns.items():
+        for name in self.commands:
             with self.subTest(name):
-                added = time / ns[f"{name.split()[0]} alone"] - 1
-                print(f"{name}: {time / 1e9:.2f} s, {added:+.2%}")
-                self.assertLessEqual(added, 0.03)
+                print(f"{name}: {self.json(name):+.2%}")
+                self.assertLessEqual(self.json(name), 0.03)
+
+    def test_a_bystander_costs_next_to_nothing(self):
+        for load in ("calls", "switches"):
+            self.assertAlmostEqual(self.json(f"{load} bystander"), 0, delta=0.003)
