@@ -383,6 +383,21 @@ FIXTURE_TEARDOWN(stale)
 	set_policy(initial_policy);
 }
 
+/* This comes first, as a kernel that loses such a flush can hang the ring of processes. */
+TEST_F(stale, switch_between_flush_and_exit)
+{
+	long long resumed = pti_stat("flushes_resumed"), widened = pti_stat("widened_by_switch");
+
+	EXPECT_EQ(0, under_each_policy(run_with_tracer));
+
+	/* Where the kernel can tell, check that the switches did find flushes pending. */
+	if (why_no_policies() || why_no_debugfs() || is_exempt())
+		return;
+	EXPECT_GT(pti_stat("flushes_resumed"), resumed);
+	if (variant->size == ONE_PAGE)
+		EXPECT_GT(pti_stat("widened_by_switch"), widened);
+}
+
 TEST_F(stale, one_thread)
 {
 	EXPECT_EQ(0, under_each_policy(run_operations));
@@ -396,20 +411,6 @@ TEST_F(stale, several_threads)
 TEST_F_TIMEOUT(stale, more_processes_than_asids, 120)
 {
 	EXPECT_EQ(0, under_each_policy(run_with_processes));
-}
-
-TEST_F(stale, switch_between_flush_and_exit)
-{
-	long long resumed = pti_stat("flushes_resumed"), widened = pti_stat("widened_by_switch");
-
-	EXPECT_EQ(0, under_each_policy(run_with_tracer));
-
-	/* Where the kernel can tell, check that the switches did find flushes pending. */
-	if (why_no_policies() || why_no_debugfs() || is_exempt())
-		return;
-	EXPECT_GT(pti_stat("flushes_resumed"), resumed);
-	if (variant->size == ONE_PAGE)
-		EXPECT_GT(pti_stat("widened_by_switch"), widened);
 }
 
 TEST_F_TIMEOUT(stale, policy_flipping, 120)
