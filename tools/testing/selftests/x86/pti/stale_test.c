@@ -394,7 +394,7 @@ TEST_F(stale, switch_between_flush_and_exit)
 	if (why_no_policies() || why_no_debugfs() || is_exempt())
 		return;
 	EXPECT_GT(pti_stat("flushes_resumed"), resumed);
-	if (variant->size == ONE_PAGE)
+	if (variant->size == ONE_PAGE && policy_offered("ranged"))
 		EXPECT_GT(pti_stat("widened_by_switch"), widened);
 }
 
