@@ -88,8 +88,12 @@ class WithoutPcid(Estimating):
     def test_calls_are_counted_below_the_process_or_everywhere(self):
         for name in ("calls", "grandchild", "machine"):
             with self.subTest(name):
-                rate = self.json(name)["per_second"]["system_calls"]
-                self.holds(rate, self.calls_each_second())
+                result = self.json(name)
+                rate = result["per_second"]["system_calls"]
+                # It shares the one CPU with ptictl, and its time is counted in ticks of 10 ms.
+                share = result["cpu_seconds"] / result["seconds"]
+                self.assertAlmostEqual(share, 1, delta=0.15)
+                self.holds(rate, share * self.calls_each_second())
                 self.assertGreater(rate["low"], self.calls_each_second() / 3)
                 self.assertEqual(list(self.assumed(name)), ["sample", "misses"])
 
