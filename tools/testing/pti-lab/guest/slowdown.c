@@ -4,7 +4,7 @@
  * else. COMMAND finds its PID in $pid. On one CPU, the share has COMMAND's own work in it too.
  *
  * The same processes are timed without COMMAND and then with it. Two runs cannot be compared:
- * where the kernel puts their stacks changes the cost of a switch by a tenth.
+ * even a process that only sleeps can change the modelled cost of a switch by a tenth.
  */
 #include <err.h>
 #include <fcntl.h>
